@@ -1,0 +1,19 @@
+glib = dependency('glib-2.0', version: '>=2.68', include_type: 'system')
+cjson = dependency('libcjson', include_type: 'system')
+curl = dependency('libcurl', include_type: 'system')
+
+common_dep = declare_dependency(
+  link_with: static_library('common',
+    'error.c',
+    'files.c',
+    'json.c',
+    'paths.c',
+    'text.c',
+    c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format('..' / libexec_dir),
+    include_directories: root_include, dependencies: [glib, cjson, libm]),
+  include_directories: root_include, dependencies: [glib, cjson, libm])
+
+# Apart from the rest, because loading libcurl costs a process several milliseconds.
+http_client_dep = declare_dependency(
+  link_with: static_library('http_client', 'http_client.c', dependencies: [common_dep, curl]),
+  dependencies: [common_dep, curl])

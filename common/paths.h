@@ -1,0 +1,8 @@
+/* Where fthpo's state and its own programs are. The caller frees each result. */
+#pragma once
+
+/* FTHPO_HOME made absolute, or `fthpo` in the XDG state folder. */
+char *home_path(void);
+/* A program or file that ships with fthpo, such as "fthpo-runner" or "python": beside the running
+ * program in a build folder, and under libexec once installed. */
+char *shipped_path(const char *name);

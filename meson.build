@@ -1,0 +1,38 @@
+project('fthpo', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DFTHPO_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+  '-Wno-format-nonliteral', '-Wno-missing-field-initializers', language: 'c')
+
+root_include = include_directories('.')
+libexec_dir = get_option('libexecdir') / 'fthpo'
+libm = cc.find_library('m')
+
+subdir('common')
+subdir('kernels')
+subdir('search')
+subdir('storage')
+subdir('web')
+subdir('scheduler')
+subdir('trial-runner')
+subdir('cli')
+
+# Every program lands in the build folder's top level, where the others look for it.
+
+# The command.
+
+# The daemon.
+
+# The trial runner.
+
+# The built-in trainer.
+
+# The CUDA back end.
+
+subdir('tests')
+subdir('bench')

@@ -1,0 +1,1 @@
+test_programs += {'common': {'sources': files('common_test.c')}}

@@ -1,0 +1,41 @@
+check = dependency('check', required: get_option('tests'), include_type: 'system')
+if not check.found()
+  subdir_done()
+endif
+
+# Each folder adds its programs to this table: name -> {sources, dependencies, and optionally
+# suite, timeout, args for the compiler}. The suite 'python' needs scripts/setup-python.
+test_programs = {}
+
+support_dep = declare_dependency(
+  link_with: static_library('test_support',
+    'support/main.c',
+    'support/processes.c',
+    'support/support.c',
+    c_args: ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
+      '-DBUILD_DIR="@0@"'.format(meson.project_build_root())],
+    dependencies: [check, common_dep]),
+  dependencies: [check, common_dep])
+
+subdir('common')
+subdir('kernels')
+subdir('cuda')
+subdir('search')
+subdir('tokenizers')
+subdir('data')
+subdir('trainer')
+subdir('runner')
+subdir('daemon')
+subdir('cli')
+subdir('hook')
+subdir('page')
+
+foreach name, program : test_programs
+  test(name,
+    executable('test-' + name, program['sources'],
+      c_args: program.get('args', []),
+      cpp_args: program.get('args', []),
+      dependencies: [support_dep, program.get('dependencies', [])]),
+    suite: program.get('suite', 'c'),
+    timeout: program.get('timeout', 300))
+endforeach

@@ -1,0 +1,5 @@
+subdir('hub')
+subdir('weights')
+subdir('tokenizers')
+subdir('metrics')
+subdir('data')

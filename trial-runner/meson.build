@@ -1,0 +1,2 @@
+subdir('finetune')
+subdir('python')
