@@ -1,0 +1,1 @@
+hub_dep = declare_dependency(dependencies: common_dep)

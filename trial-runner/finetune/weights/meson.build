@@ -1,0 +1,1 @@
+weights_dep = declare_dependency(dependencies: common_dep)
