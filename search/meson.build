@@ -1,0 +1,1 @@
+search_dep = declare_dependency(dependencies: [common_dep])
