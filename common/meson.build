@@ -6,6 +6,7 @@ common_dep = declare_dependency(
   link_with: static_library('common',
     'error.c',
     'files.c',
+    'finetune_settings.c',
     'json.c',
     'paths.c',
     'text.c',

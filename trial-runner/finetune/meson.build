@@ -1,3 +1,4 @@
+subdir('channel')
 subdir('hub')
 subdir('weights')
 subdir('tokenizers')
