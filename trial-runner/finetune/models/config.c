@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/operations.h"
+
 #define USE_A_SCRIPT "Search it with your own training script, as a `command` trial"
 
 enum { MAX_SIZE = 1 << 24, MAX_LAYERS = 256 };
@@ -87,6 +89,7 @@ static void read_heads(Reader *reader, const char *key, int fallback, ModelConfi
     config->head_width = config->width / config->heads;
     if (config->width % config->heads != 0)
         refuse_value(reader, key, "which doesn't divide the model's width");
+    require(reader, key, config->head_width <= ATTENTION_MAX_HEAD_SIZE);
 }
 
 /* The keys that BERT's descendants share. */
@@ -164,7 +167,7 @@ static void require_deberta_v3(Reader *reader, const ModelConfig *config) {
     require(reader, "conv_kernel_size", json_int(reader->json, "conv_kernel_size", 0) == 0);
     require(reader, "position_buckets",
             config->relative_buckets >= 4 &&
-                config->relative_distance - 1 > config->relative_buckets / 2);
+                config->relative_distance > 3 * (config->relative_buckets / 2));
     const char *const widths[] = {"embedding_size", "pooler_hidden_size"};
     for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
         require(reader, widths[i], read_size(reader, widths[i], config->width) == config->width);
@@ -203,7 +206,8 @@ static void read_t5(Reader *reader, ModelConfig *config) {
     config->decoder_layers =
         read_whole(reader, "num_decoder_layers", config->layers, 1, MAX_LAYERS);
     config->heads = read_whole(reader, "num_heads", 8, 1, 1024);
-    config->head_width = read_whole(reader, "d_kv", 64, 1, 1024);
+    config->head_width = read_whole(reader, "d_kv", 64, 1, MAX_SIZE);
+    require(reader, "d_kv", config->head_width <= ATTENTION_MAX_HEAD_SIZE);
     read_t5_feed_forward(reader, config);
     config->relative_buckets = read_whole(reader, "relative_attention_num_buckets", 32, 4, 4096);
     config->relative_distance = read_whole(reader, "relative_attention_max_distance", 128,
@@ -216,8 +220,7 @@ static void read_t5(Reader *reader, ModelConfig *config) {
     config->eos_id = read_whole(reader, "eos_token_id", 1, 0, last_id);
     config->decoder_start_id =
         read_whole(reader, "decoder_start_token_id", config->pad_id, 0, last_id);
-    double rate = read_rate(reader, "dropout_rate", 0.1);
-    config->dropouts = (Dropouts){rate, rate, rate, rate, rate};
+    model_config_set_dropout(config, read_rate(reader, "dropout_rate", 0.1));
 }
 
 static const struct {
@@ -228,7 +231,7 @@ static const struct {
     {"bert", "BERT", ARCHITECTURE_BERT, read_bert},
     {"distilbert", "DistilBERT", ARCHITECTURE_DISTILBERT, read_distilbert},
     {"roberta", "RoBERTa", ARCHITECTURE_ROBERTA, read_roberta},
-    {"xlm-roberta", "XLM-RoBERTa", ARCHITECTURE_ROBERTA, read_roberta},
+    {"xlm-roberta", "XLM-RoBERTa", ARCHITECTURE_XLM_ROBERTA, read_roberta},
     {"deberta-v2", "DeBERTa-v3", ARCHITECTURE_DEBERTA, read_deberta},
     {"t5", "T5", ARCHITECTURE_T5, read_t5},
 };
@@ -240,6 +243,7 @@ bool model_config_parse(const Json *json, ModelConfig *config, Error *error) {
             continue;
         *config = (ModelConfig){.architecture = kinds[i].architecture, .name = kinds[i].name};
         config->initializer_range = read_number(&reader, "initializer_range", 0.02, 0, 100);
+        config->from_scratch = json_bool(json, SCRATCH_KEY, false);
         kinds[i].read(&reader, config);
         require(&reader, "quantization_config",
                 !cJSON_IsObject(json_get(json, "quantization_config")));
@@ -266,6 +270,18 @@ bool model_config_read(const char *folder, ModelConfig *config, Error *error) {
     return json && model_config_parse(json, config, error);
 }
 
+void model_config_set_dropout(ModelConfig *config, double rate) {
+    Architecture is = config->architecture;
+    bool roberta = is == ARCHITECTURE_ROBERTA || is == ARCHITECTURE_XLM_ROBERTA;
+    config->dropouts = (Dropouts){.embedding = rate,
+                                  .attention = rate,
+                                  .attention_output = is == ARCHITECTURE_DISTILBERT ? 0 : rate,
+                                  .hidden = rate,
+                                  .head = rate,
+                                  .pooler = roberta ? rate : 0,
+                                  .inner = is == ARCHITECTURE_T5 ? rate : 0};
+}
+
 Json *model_config_scratch(int vocab_size) {
     Json *json = json_object();
     json_set_string(json, "model_type", "bert");
@@ -275,6 +291,6 @@ Json *model_config_scratch(int vocab_size) {
     json_set_number(json, "num_attention_heads", 4);
     json_set_number(json, "intermediate_size", 512);
     json_set_number(json, "max_position_embeddings", 512);
-    json_set_bool(json, "fthpo_from_scratch", true);
+    json_set_bool(json, SCRATCH_KEY, true);
     return json;
 }

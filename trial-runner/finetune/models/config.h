@@ -3,10 +3,14 @@
 
 #include "common/json.h"
 
+/* True in the config.json of a model that has no weights yet. */
+#define SCRATCH_KEY "fthpo_from_scratch"
+
 typedef enum {
     ARCHITECTURE_BERT,
     ARCHITECTURE_DISTILBERT,
-    ARCHITECTURE_ROBERTA, /* XLM-RoBERTa too: only its tokenizer differs */
+    ARCHITECTURE_ROBERTA,
+    ARCHITECTURE_XLM_ROBERTA,
     ARCHITECTURE_DEBERTA,
     ARCHITECTURE_T5,
 } Architecture;
@@ -19,6 +23,7 @@ typedef struct {
     double hidden;
     double head;   /* before the classifier */
     double pooler; /* before DeBERTa's and RoBERTa's first head layer */
+    double inner;  /* inside T5's feed-forward block */
 } Dropouts;
 
 typedef struct {
@@ -41,6 +46,7 @@ typedef struct {
     int pad_id, eos_id, decoder_start_id;
     double norm_epsilon, initializer_range;
     Dropouts dropouts;
+    bool from_scratch; /* there are no weights to load */
 } ModelConfig;
 
 /* Errors are ERROR_INPUT in the field "model". An architecture or an option that the trainer lacks
@@ -49,6 +55,9 @@ bool model_config_parse(const Json *json, ModelConfig *config, Error *error);
 /* Both read FOLDER/config.json. */
 Json *model_config_read_json(const char *folder, Error *error);
 bool model_config_read(const char *folder, ModelConfig *config, Error *error);
+
+/* Sets the rate of every dropout that the architecture has by default. */
+void model_config_set_dropout(ModelConfig *config, double rate);
 
 /* The config.json of `model: scratch`, a small BERT; the caller owns it. A folder with this file,
  * a tokenizer's files and no weights trains from random ones. */

@@ -1,3 +1,5 @@
+# What `prepare` needs to check a model, without the kernels.
 model_config_dep = declare_dependency(
-  link_with: static_library('model_config', 'config.c', dependencies: common_dep),
-  dependencies: common_dep)
+  link_with: static_library('model_config', 'checkpoint_fit.c', 'config.c', 'layout.c',
+    dependencies: [common_dep, weights_dep]),
+  dependencies: [common_dep, weights_dep])
