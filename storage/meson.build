@@ -1,0 +1,13 @@
+sqlite = dependency('sqlite3', version: '>=3.35')
+
+storage_dep = declare_dependency(
+  link_with: static_library('storage',
+    'columns.c',
+    'history.c',
+    'records.c',
+    'schema.c',
+    'store.c',
+    'views.c',
+    'writes.c',
+    dependencies: [common_dep, search_dep, sqlite]),
+  dependencies: [common_dep, search_dep, sqlite])
