@@ -1,5 +1,7 @@
 #include "trial-runner/finetune/models/layout.h"
 
+#include <math.h>
+
 enum { ALIGNMENT = 64 };
 
 /* What Transformers calls each part of an encoder. */
@@ -248,6 +250,7 @@ static void describe_t5(Builder *builder) {
     add_t5_stack(builder, &layout->top, "decoder", config->decoder_layers);
     start_head(builder);
     layout->output = (Linear){layout->words.weight, ABSENT, width, rows, .shared = true};
+    layout->output.scale = config->scale_output ? 1 / sqrt(width) : 1;
     if (!config->tied_output)
         layout->output.weight = add(builder, "lm_head", ".weight", ROLE_SHARED_MATRIX, rows, width);
 }

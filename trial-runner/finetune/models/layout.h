@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     size_t weight, bias; /* [outputs, inputs] and [outputs] */
     int inputs, outputs;
-    bool shared;
+    bool shared; /* has ROLE_SHARED_MATRIX */
+    float scale; /* of the product; 0 stands for 1 */
 } Linear;
 
 typedef struct {

@@ -1,0 +1,67 @@
+#include "trial-runner/finetune/models/device.h"
+
+#include "common/paths.h"
+
+static bool fail_with(const KernelsError *cause, Error *error) {
+    return error_set(error, cause->out_of_memory ? ERROR_MEMORY : ERROR_SYSTEM, "%s",
+                     cause->message);
+}
+
+static Kernels *open_gpu(const KernelsOptions *options, KernelsError *cause) {
+    const char *chosen = g_getenv("FTHPO_CUDA_MODULE");
+    g_autofree char *module = chosen ? g_strdup(chosen) : shipped_path("fthpo-cuda.so");
+    return kernels_open_cuda(module, options, cause);
+}
+
+Kernels *device_open(bool bf16, Error *error) {
+    const char *gpus = g_getenv("CUDA_VISIBLE_DEVICES"), *threads = g_getenv("FTHPO_THREADS");
+    KernelsOptions options = {.bf16 = bf16,
+                              .threads = threads ? (int)g_ascii_strtoll(threads, NULL, 10) : 0};
+    KernelsError cause = {0};
+    Kernels *kernels =
+        gpus && *gpus ? open_gpu(&options, &cause) : kernels_open_cpu(&options, &cause);
+    if (!kernels)
+        fail_with(&cause, error);
+    return kernels;
+}
+
+void device_close(Kernels *kernels) {
+    if (kernels)
+        kernels->close(kernels);
+}
+
+void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *error) {
+    void *memory = kernels->allocate(kernels, MAX(bytes, 1));
+    if (!memory)
+        error_set(error, ERROR_MEMORY,
+                  "out of memory: %s has no room for %s (%zu MiB). Run fewer trials at once, or "
+                  "choose a smaller model or max_length",
+                  kernels->device_name, what, bytes >> 20);
+    return memory;
+}
+
+bool device_download(Kernels *kernels, void *host, const void *from, size_t bytes, Error *error) {
+    return kernels->download(kernels, host, from, bytes) || fail_with(&kernels->error, error);
+}
+
+HostView host_view_blank(Kernels *kernels, void *device, size_t bytes) {
+    return (HostView){kernels, device, device_is_host(kernels) ? device : g_malloc(bytes), bytes};
+}
+
+bool host_view_fetch(HostView *view, Error *error) {
+    Kernels *kernels = view->kernels;
+    if (view->host != view->device)
+        return device_download(kernels, view->host, view->device, view->bytes, error);
+    return kernels->synchronize(kernels) || fail_with(&kernels->error, error);
+}
+
+void host_view_commit(const HostView *view) {
+    if (view->host != view->device)
+        view->kernels->upload(view->kernels, view->device, view->host, view->bytes);
+}
+
+void host_view_clear(HostView *view) {
+    if (view->host != view->device)
+        g_free(view->host);
+    *view = (HostView){0};
+}
