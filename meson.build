@@ -28,7 +28,9 @@ subdir('cli')
 
 # The daemon.
 
-# The trial runner.
+# The trial runner. Binding every symbol at the start spares each fork from doing it again.
+executable('fthpo-runner', 'trial-runner/main.c', dependencies: runner_dep,
+  link_args: '-Wl,-z,now', install: true, install_dir: libexec_dir)
 
 # The built-in trainer.
 

@@ -71,11 +71,15 @@ static bool swap(const char *staged, const char *path, Error *error) {
            error_from_errno(error, "can't rename %s to %s", staged, path);
 }
 
+bool folder_sync(const char *path, Error *error) {
+    return nftw(path, sync_entry, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH) == 0 ||
+           error_from_errno(error, "can't sync %s", path);
+}
+
 bool folder_publish(const char *staged, const char *path, Error *error) {
     g_autofree char *parent = g_path_get_dirname(path);
-    if (nftw(staged, sync_entry, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH) != 0)
-        return error_from_errno(error, "can't sync %s", staged);
-    return swap(staged, path, error) && path_sync(parent, error) && path_remove(staged, error);
+    return folder_sync(staged, error) && swap(staged, path, error) && path_sync(parent, error) &&
+           path_remove(staged, error);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

@@ -16,6 +16,8 @@ bool path_sync(const char *path, Error *error);
 
 /* Makes the parents too, for the owner alone. */
 bool folder_make(const char *path, Error *error);
+/* Syncs a folder and everything in it. */
+bool folder_sync(const char *path, Error *error);
 /* Syncs the files in `staged`, swaps it with `path` in one step, and deletes what was there. */
 bool folder_publish(const char *staged, const char *path, Error *error);
 /* Deletes a file or a tree without following links or crossing mounts. A missing path is fine. */

@@ -1,0 +1,11 @@
+/* The model/ and checkpoint/ folders of a trial, as far as they are the runner's business. */
+#pragma once
+
+#include "trial-runner/job.h"
+
+/* Deletes what an earlier attempt left, unless this one resumes it. */
+bool model_folder_reset(const Job *job, Error *error);
+/* For weights that no longer belong to the trial's score. */
+bool model_folder_discard(const Job *job, Error *error);
+/* Syncs model/, if there is one: a plain command may have written it with no care for that. */
+bool model_folder_sync(const Job *job, Error *error);
