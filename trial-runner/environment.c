@@ -93,8 +93,11 @@ static void set_attempt(GHashTable *variables, const Job *job, const char *socke
     set(variables, "FTHPO_SOCKET", socket_name);
     set(variables, MARK_VARIABLE, job->mark);
     set_number(variables, "FTHPO_FROM_EPOCH", job->from_epoch);
-    if (job->metric)
-        set(variables, "FTHPO_OBJECTIVE", job->metric);
+    if (!job->metric)
+        return;
+    set(variables, "FTHPO_OBJECTIVE", job->metric);
+    set(variables, "FTHPO_DIRECTION", job->maximize ? "maximize" : "minimize");
+    set(variables, "FTHPO_OVER", job->over_last ? "last" : "best");
 }
 
 static char **flatten(GHashTable *variables) {
