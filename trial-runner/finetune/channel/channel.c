@@ -95,6 +95,7 @@ static bool await_verdict(Channel *channel, Verdict *verdict, Error *error) {
                       : g_str_equal(action, "pause") ? VERDICT_PAUSE
                                                      : VERDICT_CONTINUE;
     verdict->keep = json_bool(answer, "keep", false);
+    verdict->checkpoint = json_bool(answer, "checkpoint", false);
     return true;
 }
 
@@ -172,11 +173,25 @@ void channel_warning(Channel *channel, const char *kind, const char *format, ...
     deliver(channel, message);
 }
 
-void channel_failure(Channel *channel, const Error *error) {
-    fprintf(stderr, "%s\n", error->message);
+static Json *failure_new(const char *kind, const char *text) {
+    fprintf(stderr, "%s\n", text);
     Json *message = message_new("failure");
-    json_set_string(message, "kind", error->kind == ERROR_MEMORY ? "out_of_memory" : "exception");
-    json_set_string(message, "message", error->message);
+    json_set_string(message, "kind", kind);
+    json_set_string(message, "message", text);
+    return message;
+}
+
+void channel_send_failure(Channel *channel, const char *kind, const char *text,
+                          const char *traceback) {
+    Json *message = failure_new(kind, text);
+    if (traceback)
+        json_set_string(message, "traceback", traceback);
+    deliver(channel, message);
+}
+
+void channel_failure(Channel *channel, const Error *error) {
+    Json *message =
+        failure_new(error->kind == ERROR_MEMORY ? "out_of_memory" : "exception", error->message);
     if (error->kind == ERROR_INPUT) {
         json_set_bool(message, "input", true);
         json_set_string(message, "field", *error->field ? error->field : "finetune");

@@ -18,7 +18,8 @@ typedef enum { VERDICT_CONTINUE, VERDICT_STOP, VERDICT_PAUSE } VerdictAction;
 
 typedef struct {
     VerdictAction action;
-    bool keep; /* save the weights as they are now in model/ */
+    bool keep;       /* save the weights as they are now in model/ */
+    bool checkpoint; /* write checkpoint/, and go on */
 } Verdict;
 
 Channel *channel_open(Error *error);
@@ -40,3 +41,6 @@ void channel_warning(Channel *channel, const char *kind, const char *format, ...
 /* ERROR_INPUT is a refusal of the user's spec or data, ERROR_MEMORY is `out_of_memory`, and the
  * rest are `exception`. Also prints the message on standard error. */
 void channel_failure(Channel *channel, const Error *error);
+/* A failure of another kind, such as `diverged` or `crash`. `traceback` may be NULL. */
+void channel_send_failure(Channel *channel, const char *kind, const char *text,
+                          const char *traceback);
