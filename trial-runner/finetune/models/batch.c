@@ -8,16 +8,12 @@
 
 G_STATIC_ASSERT(sizeof(float) == sizeof(int32_t));
 
-static void push(GArray *array, int32_t value) {
-    g_array_append_val(array, value);
-}
-
 Batch *batch_new(const ModelConfig *config) {
     Batch *batch = g_new0(Batch, 1);
     batch->config = config;
     GArray **arrays[] = BATCH_ARRAYS(batch);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        *arrays[i] = g_array_new(FALSE, FALSE, sizeof(int32_t));
+        *arrays[i] = ints_new();
     batch_restart(batch);
     return batch;
 }
@@ -39,8 +35,8 @@ void batch_continue(Batch *batch) {
     GArray **arrays[] = BATCH_ARRAYS(batch);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_set_size(*arrays[i], 0);
-    push(batch->offsets, 0);
-    push(batch->decoder_offsets, 0);
+    ints_push(batch->offsets, 0);
+    ints_push(batch->decoder_offsets, 0);
 }
 
 void batch_restart(Batch *batch) {
@@ -64,16 +60,16 @@ void batch_add_input(Batch *batch, const int32_t *ids, const int32_t *types, int
     }
     g_array_append_vals(batch->ids, ids, length);
     batch_shape_add(&batch->shape, length, 0);
-    push(batch->offsets, batch->shape.tokens);
+    ints_push(batch->offsets, batch->shape.tokens);
 }
 
 void batch_add_target(Batch *batch, const int32_t *ids, int length) {
-    push(batch->decoder_ids, batch->config->decoder_start_id);
+    ints_push(batch->decoder_ids, batch->config->decoder_start_id);
     g_array_append_vals(batch->decoder_ids, ids, length - 1);
     g_array_append_vals(batch->labels, ids, length);
     batch->shape.target_tokens += length;
     batch->shape.longest_target = MAX(batch->shape.longest_target, length);
-    push(batch->decoder_offsets, batch->shape.target_tokens);
+    ints_push(batch->decoder_offsets, batch->shape.target_tokens);
 }
 
 void batch_shape_add(BatchShape *shape, int length, int target_length) {

@@ -41,3 +41,11 @@ void batch_shape_cover(BatchShape *shape, const BatchShape *other);
 static inline const int32_t *ints(const GArray *array) {
     return (const int32_t *)(const void *)array->data;
 }
+
+static inline GArray *ints_new(void) {
+    return g_array_new(FALSE, FALSE, sizeof(int32_t));
+}
+
+static inline void ints_push(GArray *array, int32_t value) {
+    g_array_append_val(array, value);
+}

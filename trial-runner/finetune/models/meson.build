@@ -7,7 +7,9 @@ model_config_dep = declare_dependency(
 models_dep = declare_dependency(
   link_with: static_library('models',
     'batch.c',
+    'beams.c',
     'device.c',
+    'generation.c',
     'heads.c',
     'model.c',
     'parameters.c',
