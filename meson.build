@@ -24,7 +24,12 @@ subdir('cli')
 
 # Every program lands in the build folder's top level, where the others look for it.
 
-# The command.
+# The command, and the man page and completions that it prints.
+fthpo = executable('fthpo', 'cli/main.c', dependencies: cli_dep, install: true)
+foreach name, made : cli_printed_files
+  custom_target(name, output: name, command: [fthpo, made['words']], capture: true,
+    install: true, install_dir: made['folder'])
+endforeach
 
 # The daemon.
 
