@@ -6,7 +6,7 @@
 /* Each list is in order of preference, and ends in NULL. */
 extern const char *const WEIGHT_FILES[];
 extern const char *const VOCABULARY_FILES[];
-/* All optional. */
+/* All optional. The first is tokenizer_config.json, which has replaced the others. */
 extern const char *const TOKENIZER_SETTINGS_FILES[];
 
 bool model_has_file(const char *folder, const char *name);

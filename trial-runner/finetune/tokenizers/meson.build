@@ -1,3 +1,34 @@
+tokenizers_needs = [
+  model_files_dep,
+  dependency('libpcre2-8', include_type: 'system'),
+  dependency('libutf8proc', include_type: 'system'),
+]
+
 tokenizers_dep = declare_dependency(
-  link_with: static_library('tokenizers', 'template.c', dependencies: common_dep),
-  dependencies: common_dep)
+  link_with: static_library('tokenizers',
+    'added_tokens.c',
+    'bert_characters.c',
+    'bpe.c',
+    'charsmap.c',
+    'encoder.c',
+    'family.c',
+    'folder.c',
+    'learn.c',
+    'normalizer.c',
+    'pair_table.c',
+    'pattern.c',
+    'save.c',
+    'sentencepiece.c',
+    'special_tokens.c',
+    'splitter.c',
+    'steps.c',
+    'template.c',
+    'template_reader.c',
+    'tokenizer.c',
+    'trie.c',
+    'unigram.c',
+    'vocabulary.c',
+    'word_model.c',
+    'wordpiece.c',
+    dependencies: tokenizers_needs),
+  dependencies: tokenizers_needs)

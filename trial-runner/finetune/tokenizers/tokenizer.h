@@ -36,7 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TokenEncoder, token_encoder_free)
 /* Appends to `ids`, an array of int32_t. The text is valid UTF-8, and may hold NUL. */
 void token_encode(TokenEncoder *encoder, const char *text, size_t length, GArray *ids);
 
-/* The text of a Unigram (T5) tokenizer's ids, as `decode` with skip_special_tokens gives it. Ids
+/* The text of the ids, as `decode` with skip_special_tokens gives it. Ids
  * that name no token are skipped. The caller frees it. */
 char *tokenizer_decode(const Tokenizer *tokenizer, const int32_t *ids, size_t count);
 

@@ -1,0 +1,7 @@
+/* Reads a SentencePiece Unigram model, which is a protocol buffer. */
+#pragma once
+
+#include "common/json.h"
+
+/* Its pieces, control tokens and character map, in the form of tokenizer.json. */
+Json *sentencepiece_describe(const uint8_t *bytes, size_t size, Error *error);
