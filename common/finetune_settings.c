@@ -20,6 +20,9 @@ static const char *const schedules[] = {[SCHEDULE_LINEAR] = "linear",
                                         [SCHEDULE_CONSTANT_WITH_WARMUP] = "constant_with_warmup",
                                         NULL};
 
+static const char *const quotings[] = {
+    [QUOTING_AUTO] = "auto", [QUOTING_CSV] = "csv", [QUOTING_NONE] = "none", NULL};
+
 #define KEY(member, kind) #member, offsetof(FinetuneSettings, member), SETTING_##kind
 #define DATA .shapes_data = true
 
@@ -38,14 +41,15 @@ static const FinetuneSetting table[] = {
     {KEY(prefix, TEXT), "text put before every input", DATA},
     {KEY(encoding, TEXT), "the files' encoding, where it isn't UTF-8", DATA},
     {KEY(delimiter, TEXT), "the character between a row's fields", DATA},
+    {KEY(quoting, WORD), "whether a field may be wrapped in quotes", DATA, .words = quotings},
     {KEY(header, FLAG), "whether the files name their columns", true, DATA},
     {KEY(problem_type, WORD), "the task", TASK_AUTO, DATA, .words = problem_types},
     {KEY(validation_share, NUMBER), "the share of train held out without a validation file", 0.1,
      0.0001, 0.9, DATA},
-    {KEY(max_train_samples, WHOLE), "train on a seeded sample of this many rows", 0, 1, BILLION,
-     DATA},
-    {KEY(max_eval_samples, WHOLE), "validate on a seeded sample of this many rows", 0, 1, BILLION,
-     DATA},
+    {KEY(max_train_samples, WHOLE), "train on a seeded sample of about this many rows", 0, 1,
+     BILLION, DATA},
+    {KEY(max_eval_samples, WHOLE), "validate on a seeded sample of about this many rows", 0, 1,
+     BILLION, DATA},
     {KEY(max_length, WHOLE), "the most tokens of an input", 0, 6, LONGEST_INPUT},
     {KEY(max_target_length, WHOLE), "the most tokens of a target", 0, 2, LONGEST_INPUT},
 

@@ -19,6 +19,8 @@ typedef enum {
     SCHEDULE_CONSTANT_WITH_WARMUP,
 } Schedule;
 
+typedef enum { QUOTING_AUTO, QUOTING_CSV, QUOTING_NONE } Quoting;
+
 /* Each member has its key's name. Text and columns are NULL where the key is absent. */
 typedef struct {
     Json *given; /* the keys that were set, which own every pointer below */
@@ -27,6 +29,7 @@ typedef struct {
     const Json *text, *label, *target; /* a name or a number, or a list of them */
     const Json *label_names;           /* a file's path, or a list */
     const char *prefix, *encoding, *delimiter;
+    Quoting quoting;
     bool header;
     Task problem_type;
     double validation_share;

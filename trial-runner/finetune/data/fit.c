@@ -1,0 +1,109 @@
+#include "trial-runner/finetune/data/fit.h"
+
+#include "common/text.h"
+#include "trial-runner/finetune/data/split_file.h"
+#include "trial-runner/finetune/data/summary.h"
+#include "trial-runner/finetune/data/variants.h"
+#include "trial-runner/finetune/metrics/metrics.h"
+
+#define MANY_CUT 0.25
+
+const char *fit_objective(Task task, const char *asked, Error *error) {
+    const char *const *names = metrics_names(task);
+    if (!asked || g_strv_contains(names, asked))
+        return asked ? asked : names[0];
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    g_autofree char *prefixed =
+        g_strconcat(g_str_has_prefix(asked, "eval_") ? "" : "eval_", asked, NULL);
+    error_in_field(error, "objective",
+                   "the task is %s, which doesn't report `%s`; the nearest is `%s`. Set "
+                   "`objective:` to one of %s",
+                   task_words(task), asked, text_nearest(prefixed, names), list);
+    return NULL;
+}
+
+static void warn_of_unused(const Variant *variant, Task task, Findings *findings) {
+    enum { GENERATING = 1 << TASK_TEXT_TO_TEXT };
+    static const struct {
+        const char *name;
+        int tasks;
+    } uses[] = {{"label_smoothing_factor", 1 << TASK_CLASSIFICATION | GENERATING},
+                {"label_names", 1 << TASK_CLASSIFICATION | 1 << TASK_MULTI_LABEL},
+                {"max_target_length", GENERATING},
+                {"generation_num_beams", GENERATING},
+                {"generation_max_length", GENERATING},
+                {"repetition_penalty", GENERATING},
+                {"length_penalty", GENERATING}};
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
+        if (!(uses[i].tasks & 1 << task) &&
+            (json_get(variant->block, uses[i].name) || json_get(variant->space, uses[i].name)))
+            findings_warn(findings, "unused_setting", "`%s` has no effect on %s", uses[i].name,
+                          task_words(task));
+}
+
+static bool check_frozen_layers(const Variant *variant, const BaseModel *model, Error *error) {
+    g_autoptr(Json) values = variants_values(variant->block, variant->space, "frozen_layers");
+    JSON_EACH (value, values)
+        if (value->valuedouble > model->config.layers)
+            return error_in_field(error, "finetune.frozen_layers",
+                                  "`frozen_layers` is %g, but %s has only %d layers; lower it",
+                                  value->valuedouble, model->name, model->config.layers);
+    return true;
+}
+
+typedef struct {
+    const char *setting, *noun;
+    size_t (*uncut_length)(const Split *split, size_t row);
+} Limit;
+
+static void say_cut(const Limit *limit, size_t most, const Split *train, const char *model,
+                    Findings *findings) {
+    size_t cut = 0, tokens = 0;
+    for (size_t row = 0; row < train->rows; row++) {
+        cut += limit->uncut_length(train, row) > most;
+        tokens += limit->uncut_length(train, row);
+    }
+    double share = (double)cut / (double)train->rows;
+    findings_say(findings, "%s: training %s average %.0f tokens; %s %zu cuts %zu (%.1f%%)", model,
+                 limit->noun, (double)tokens / (double)train->rows, limit->setting, most, cut,
+                 100 * share);
+    if (share > MANY_CUT)
+        findings_warn(findings, "truncation", "`%s: %zu` cuts %.0f%% of the training %s",
+                      limit->setting, most, 100 * share, limit->noun);
+}
+
+static bool try_limit(const Variant *variant, const Limit *limit, const Json *value,
+                      Findings *findings, Error *error) {
+    g_autoptr(Json) params = json_copy(variant->params);
+    json_set(params, limit->setting, json_copy(value));
+    g_auto(FinetuneSettings) settings;
+    if (!finetune_settings_read(variant->block, params, &settings, error))
+        return false;
+    g_autoptr(Dataset) dataset = dataset_open_in(variant->prepared, &settings, error);
+    if (!dataset)
+        return false;
+    const SplitFile *file = dataset->train.file;
+    size_t most = limit->uncut_length == split_uncut_input_length ? file->max_length
+                                                                  : file->max_target_length;
+    say_cut(limit, most, &dataset->train, settings.model, findings);
+    return true;
+}
+
+static bool try_limits(const Variant *variant, const Limit *limit, Findings *findings,
+                       Error *error) {
+    g_autoptr(Json) values = variants_values(variant->block, variant->space, limit->setting);
+    JSON_EACH (value, values)
+        if (!try_limit(variant, limit, value, findings, error))
+            return false;
+    return true;
+}
+
+bool fit_settings(const Variant *variant, const BaseModel *model, Task task, Findings *findings,
+                  Error *error) {
+    static const Limit inputs = {"max_length", "texts", split_uncut_input_length};
+    static const Limit targets = {"max_target_length", "targets", split_uncut_target_length};
+    warn_of_unused(variant, task, findings);
+    return check_frozen_layers(variant, model, error) &&
+           try_limits(variant, &inputs, findings, error) &&
+           (task != TASK_TEXT_TO_TEXT || try_limits(variant, &targets, findings, error));
+}

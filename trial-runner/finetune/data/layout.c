@@ -1,0 +1,109 @@
+#include "trial-runner/finetune/data/layout.h"
+
+#include <string.h>
+
+#include "trial-runner/finetune/data/columns.h"
+#include "trial-runner/finetune/data/source_text.h"
+
+enum { MOST_TITLE_LINES = 100, SAMPLE_ROWS = 200, SAMPLE_BYTES = 1 << 20 };
+
+/* Rarest in prose first, because the first of two equally good ones wins. */
+static const char usual_delimiters[] = "\t;,|";
+
+static void open_sample(Records *records, const Layout *layout) {
+    const char *end = layout->start + strnlen(layout->start, SAMPLE_BYTES);
+    records_open(records, layout->start, end, layout->line, layout->dialect);
+}
+
+static size_t sample_widths(const Layout *layout, size_t widths[SAMPLE_ROWS]) {
+    g_auto(Records) records;
+    open_sample(&records, layout);
+    size_t count = 0;
+    for (size_t i = 0; i < SAMPLE_ROWS && records_next(&records) != RECORD_END; i++)
+        if (records_filled_width(&records) > 0)
+            widths[count++] = records.fields->len;
+    return count;
+}
+
+/* Sets the commonest width, and returns the share of rows that have it; 0 for one column. */
+static double measure_evenness(Layout *layout) {
+    size_t widths[SAMPLE_ROWS], count = sample_widths(layout, widths), most = 0;
+    layout->width = 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        for (size_t j = 0; j < count; j++)
+            same += widths[j] == widths[i];
+        if (same > most) {
+            most = same;
+            layout->width = widths[i];
+        }
+    }
+    return layout->width > 1 ? (double)most / (double)count : 0;
+}
+
+static Layout most_even(Layout top, const char *delimiters) {
+    Layout best = top;
+    double best_evenness = -1;
+    for (const char *delimiter = delimiters; *delimiter; delimiter++)
+        for (int quoted = top.dialect.quoted; quoted >= 0; quoted--) {
+            Layout layout = top;
+            layout.dialect = (Dialect){*delimiter, quoted, .padded = true};
+            double evenness = measure_evenness(&layout);
+            layout.dialect = (Dialect){*delimiter, top.dialect.quoted};
+            if (evenness > best_evenness) {
+                best_evenness = evenness;
+                best = layout;
+            }
+        }
+    return best;
+}
+
+/* A line with names outranks one that only has the usual width, which outranks a title. */
+static size_t header_score(const Layout *layout, size_t usual_width, const TableRequest *request) {
+    g_auto(Records) records;
+    open_sample(&records, layout);
+    if (records_next(&records) != RECORD_READ)
+        return 0;
+    g_autofree int *places = g_new(int, request->column_count);
+    size_t found = columns_match(request, records.fields, places);
+    if (found == request->column_count)
+        return SIZE_MAX;
+    return records_filled_width(&records) == usual_width ? found + 1 : 0;
+}
+
+static Layout find_header(Layout even, const char *delimiters, const TableRequest *request) {
+    Layout best = even, layout = even;
+    size_t best_score = 0;
+    layout.dialect.padded = true;
+    for (; *layout.start && layout.line <= MOST_TITLE_LINES && best_score < SIZE_MAX;
+         layout.start = line_after(layout.start), layout.line++)
+        for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+            layout.dialect.delimiter = *delimiter;
+            size_t width = *delimiter == even.dialect.delimiter ? even.width : SIZE_MAX;
+            size_t score = header_score(&layout, width, request);
+            if (score > best_score) {
+                best_score = score;
+                best = layout;
+            }
+        }
+    return best;
+}
+
+/* Whether the header is typed as `text, label`. */
+static bool is_padded(const Layout *layout) {
+    const char *end = line_after(layout->start);
+    const char *first = memchr(layout->start, layout->dialect.delimiter, end - layout->start);
+    return first && first[1] == ' ';
+}
+
+Layout layout_find(const char *text, const TableRequest *request) {
+    const char given[] = {request->delimiter, '\0'};
+    const char *delimiters = request->delimiter ? given : usual_delimiters;
+    Layout top = {{.quoted = request->quoting != QUOTING_NONE}, text, .line = 1};
+    Layout even = most_even(top, delimiters);
+    if (!request->header)
+        return even;
+    Layout layout = find_header(even, delimiters, request);
+    layout.dialect.padded = is_padded(&layout);
+    return layout;
+}

@@ -1,0 +1,17 @@
+/* A user's file as UTF-8 text, and its lines, which end in LF, CRLF or CR. */
+#pragma once
+
+#include "common/error.h"
+
+/* `encoding` is NULL for UTF-8. The text holds no NUL, and no line starts with a byte-order mark.
+ * The caller frees it. */
+char *source_text_read(const char *path, const char *encoding, Error *error);
+/* The same for bytes in memory, which it takes over. They end in a NUL that `size` leaves out. */
+char *source_text_decode(char *bytes, size_t size, const char *encoding, Error *error);
+
+/* The start of the line after this one, or the text's end. */
+const char *line_after(const char *line);
+/* A copy without the white space, Unicode's too, at either end. */
+char *text_trimmed(const char *text);
+/* Equal for two names that differ only in case, spacing or Unicode composition. */
+char *text_folded(const char *text);
