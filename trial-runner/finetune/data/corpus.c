@@ -123,13 +123,13 @@ static bool add_sources(Corpus *corpus, const FinetuneSettings *settings, const 
         labelled =
             labels_interpret(&corpus->labels, &spellings, settings, workdir, findings, error);
     }
-    for (Part part = 0; labelled && part < PART_COUNT; part++)
+    for (DataPart part = 0; labelled && part < PART_COUNT; part++)
         if (corpus->sources.parts[part].table)
             labelled = add_source(corpus, &corpus->sources.parts[part], &spellings, error);
     return labelled;
 }
 
-static void sample(Corpus *corpus, Part part, int most_rows, uint64_t seed) {
+static void sample(Corpus *corpus, DataPart part, int most_rows, uint64_t seed) {
     GArray *all = corpus->examples[part];
     if (most_rows == 0 || (size_t)most_rows >= all->len)
         return;
@@ -156,7 +156,7 @@ Corpus *corpus_load(const FinetuneSettings *settings, const char *workdir, uint6
     g_autoptr(Corpus) corpus = g_new0(Corpus, 1);
     corpus->labels.names = g_ptr_array_new_with_free_func(g_free);
     corpus->labels.ids = g_array_new(false, false, sizeof(int32_t));
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         corpus->examples[part] = g_array_new(false, false, sizeof(Example));
     bool loaded = sources_read(&corpus->sources, settings, workdir, error) &&
                   add_sources(corpus, settings, workdir, findings, error) &&
@@ -165,7 +165,7 @@ Corpus *corpus_load(const FinetuneSettings *settings, const char *workdir, uint6
 }
 
 void corpus_free(Corpus *corpus) {
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         g_array_unref(corpus->examples[part]);
     g_ptr_array_unref(corpus->labels.names);
     g_array_unref(corpus->labels.ids);

@@ -6,7 +6,7 @@
 
 enum { DEFAULT_MAX_LENGTH = 512 };
 
-static bool map_files(SplitFile *file, Part part, const char *folder, Error *error) {
+static bool map_files(SplitFile *file, DataPart part, const char *folder, Error *error) {
     g_autofree char *rows_folder = g_path_get_dirname(folder);
     g_autofree char *rows = store_path(rows_folder, part, "rows");
     g_autofree char *tokens = store_path(folder, part, "tokens");
@@ -21,7 +21,7 @@ static bool map_files(SplitFile *file, Part part, const char *folder, Error *err
     return true;
 }
 
-static bool open_split(Split *split, Part part, const char *folder, const SplitFile *limits,
+static bool open_split(Split *split, DataPart part, const char *folder, const SplitFile *limits,
                        Error *error) {
     SplitFile *file = split->file = g_memdup2(limits, sizeof *limits);
     if (!map_files(file, part, folder, error))

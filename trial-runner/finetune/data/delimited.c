@@ -9,7 +9,7 @@
 typedef struct {
     const TableRequest *request;
     Records records;
-    Table *table;
+    DataTable *table;
     size_t width;
     int *places;
     const char **cells;
@@ -102,7 +102,7 @@ static bool take_records(Reading *reading, Error *error) {
                          : "a field that starts with \" has more text after the next \"");
 }
 
-static bool read_as(Reading *reading, const Layout *layout, const TableRequest *request,
+static bool read_as(Reading *reading, const FileLayout *layout, const TableRequest *request,
                     Error *error) {
     *reading = (Reading){.request = request,
                          .table = table_new(request->column_count),
@@ -118,7 +118,7 @@ static bool read_as(Reading *reading, const Layout *layout, const TableRequest *
            take_records(reading, error);
 }
 
-static Table *try_dialect(Layout layout, Dialect dialect, const TableRequest *request) {
+static DataTable *try_dialect(FileLayout layout, Dialect dialect, const TableRequest *request) {
     Error ignored;
     g_auto(Reading) reading;
     layout.dialect = dialect;
@@ -132,12 +132,12 @@ static bool may_be_unquoted(const Reading *reading, bool was_read) {
            !reading->records.saw_doubled_quote && (!was_read || reading->records.saw_line_break);
 }
 
-Table *delimited_parse(const char *text, const TableRequest *request, Error *error) {
-    Layout layout = layout_find(text, request);
+DataTable *delimited_parse(const char *text, const TableRequest *request, Error *error) {
+    FileLayout layout = layout_find(text, request);
     Dialect dialect = layout.dialect;
     g_auto(Reading) reading;
     bool was_read = read_as(&reading, &layout, request, error);
-    Table *other = NULL;
+    DataTable *other = NULL;
     if (may_be_unquoted(&reading, was_read))
         other = try_dialect(layout, (Dialect){dialect.delimiter, false, dialect.padded}, request);
     if (!was_read && !other && !dialect.padded)

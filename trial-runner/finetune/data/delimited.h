@@ -3,4 +3,4 @@
 
 #include "trial-runner/finetune/data/table.h"
 
-Table *delimited_parse(const char *text, const TableRequest *request, Error *error);
+DataTable *delimited_parse(const char *text, const TableRequest *request, Error *error);

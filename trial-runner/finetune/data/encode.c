@@ -64,7 +64,7 @@ static TokensHeader measure(Job *job, bool is_pair) {
     return header;
 }
 
-bool encode_part(const Encoding *encoding, const Corpus *corpus, Part part, const char *folder,
+bool encode_part(const Encoding *encoding, const Corpus *corpus, DataPart part, const char *folder,
                  Error *error) {
     size_t rows = corpus->examples[part]->len, start_count = rows * TEXT_COUNT + 1;
     g_autofree char *path = store_path(folder, part, "tokens");

@@ -13,5 +13,5 @@ typedef struct {
     Channel *channel;
 } Encoding;
 
-bool encode_part(const Encoding *encoding, const Corpus *corpus, Part part, const char *folder,
+bool encode_part(const Encoding *encoding, const Corpus *corpus, DataPart part, const char *folder,
                  Error *error);

@@ -9,7 +9,7 @@ enum { MOST_REMEMBERED_KEYS = 1000 };
 
 typedef struct {
     const TableRequest *request;
-    Table *table;
+    DataTable *table;
     GPtrArray *keys;     /* of the last object, which the next one nearly always shares */
     int *places;         /* of the requested columns among them */
     bool *ever_found;    /* for each requested column */
@@ -119,7 +119,7 @@ static bool check_found(const Reading *reading, Error *error) {
     return true;
 }
 
-Table *json_rows_parse(const char *text, const TableRequest *request, Error *error) {
+DataTable *json_rows_parse(const char *text, const TableRequest *request, Error *error) {
     g_auto(Reading) reading = {.request = request,
                                .table = table_new(request->column_count),
                                .keys = g_ptr_array_new_with_free_func(g_free),

@@ -4,4 +4,4 @@
 
 #include "trial-runner/finetune/data/table.h"
 
-Table *json_rows_parse(const char *text, const TableRequest *request, Error *error);
+DataTable *json_rows_parse(const char *text, const TableRequest *request, Error *error);

@@ -10,12 +10,12 @@ enum { MOST_TITLE_LINES = 100, SAMPLE_ROWS = 200, SAMPLE_BYTES = 1 << 20 };
 /* Rarest in prose first, because the first of two equally good ones wins. */
 static const char usual_delimiters[] = "\t;,|";
 
-static void open_sample(Records *records, const Layout *layout) {
+static void open_sample(Records *records, const FileLayout *layout) {
     const char *end = layout->start + strnlen(layout->start, SAMPLE_BYTES);
     records_open(records, layout->start, end, layout->line, layout->dialect);
 }
 
-static size_t sample_widths(const Layout *layout, size_t widths[SAMPLE_ROWS]) {
+static size_t sample_widths(const FileLayout *layout, size_t widths[SAMPLE_ROWS]) {
     g_auto(Records) records;
     open_sample(&records, layout);
     size_t count = 0;
@@ -26,7 +26,7 @@ static size_t sample_widths(const Layout *layout, size_t widths[SAMPLE_ROWS]) {
 }
 
 /* Sets the commonest width, and returns the share of rows that have it; 0 for one column. */
-static double measure_evenness(Layout *layout) {
+static double measure_evenness(FileLayout *layout) {
     size_t widths[SAMPLE_ROWS], count = sample_widths(layout, widths), most = 0;
     layout->width = 1;
     for (size_t i = 0; i < count; i++) {
@@ -41,12 +41,12 @@ static double measure_evenness(Layout *layout) {
     return layout->width > 1 ? (double)most / (double)count : 0;
 }
 
-static Layout most_even(Layout top, const char *delimiters) {
-    Layout best = top;
+static FileLayout most_even(FileLayout top, const char *delimiters) {
+    FileLayout best = top;
     double best_evenness = -1;
     for (const char *delimiter = delimiters; *delimiter; delimiter++)
         for (int quoted = top.dialect.quoted; quoted >= 0; quoted--) {
-            Layout layout = top;
+            FileLayout layout = top;
             layout.dialect = (Dialect){*delimiter, quoted, .padded = true};
             double evenness = measure_evenness(&layout);
             layout.dialect = (Dialect){*delimiter, top.dialect.quoted};
@@ -59,7 +59,8 @@ static Layout most_even(Layout top, const char *delimiters) {
 }
 
 /* A line with names outranks one that only has the usual width, which outranks a title. */
-static size_t header_score(const Layout *layout, size_t usual_width, const TableRequest *request) {
+static size_t header_score(const FileLayout *layout, size_t usual_width,
+                           const TableRequest *request) {
     g_auto(Records) records;
     open_sample(&records, layout);
     if (records_next(&records) != RECORD_READ)
@@ -71,8 +72,9 @@ static size_t header_score(const Layout *layout, size_t usual_width, const Table
     return records_filled_width(&records) == usual_width ? found + 1 : 0;
 }
 
-static Layout find_header(Layout even, const char *delimiters, const TableRequest *request) {
-    Layout best = even, layout = even;
+static FileLayout find_header(FileLayout even, const char *delimiters,
+                              const TableRequest *request) {
+    FileLayout best = even, layout = even;
     size_t best_score = 0;
     layout.dialect.padded = true;
     for (; *layout.start && layout.line <= MOST_TITLE_LINES && best_score < SIZE_MAX;
@@ -90,20 +92,20 @@ static Layout find_header(Layout even, const char *delimiters, const TableReques
 }
 
 /* Whether the header is typed as `text, label`. */
-static bool is_padded(const Layout *layout) {
+static bool is_padded(const FileLayout *layout) {
     const char *end = line_after(layout->start);
     const char *first = memchr(layout->start, layout->dialect.delimiter, end - layout->start);
     return first && first[1] == ' ';
 }
 
-Layout layout_find(const char *text, const TableRequest *request) {
+FileLayout layout_find(const char *text, const TableRequest *request) {
     const char given[] = {request->delimiter, '\0'};
     const char *delimiters = request->delimiter ? given : usual_delimiters;
-    Layout top = {{.quoted = request->quoting != QUOTING_NONE}, text, .line = 1};
-    Layout even = most_even(top, delimiters);
+    FileLayout top = {{.quoted = request->quoting != QUOTING_NONE}, text, .line = 1};
+    FileLayout even = most_even(top, delimiters);
     if (!request->header)
         return even;
-    Layout layout = find_header(even, delimiters, request);
+    FileLayout layout = find_header(even, delimiters, request);
     layout.dialect.padded = is_padded(&layout);
     return layout;
 }

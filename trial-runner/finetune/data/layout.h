@@ -9,8 +9,8 @@ typedef struct {
     const char *start; /* the header, or the first row of a file without one */
     uint32_t line;
     size_t width; /* the usual number of fields */
-} Layout;
+} FileLayout;
 
 /* The header is the first line that has the most requested names, under any delimiter. Where no
  * line has any, or there is no header, the delimiter is the one that gives the most even rows. */
-Layout layout_find(const char *text, const TableRequest *request);
+FileLayout layout_find(const char *text, const TableRequest *request);

@@ -58,7 +58,7 @@ static bool prepare_tokens(Preparation *preparation, const Corpus *corpus, const
         return false;
     Encoding encoding = {model.tokenizer, settings->prefix, model.config.vocab_size, thread_count(),
                          preparation->channel};
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         if (!encode_part(&encoding, corpus, part, folder, error))
             return false;
     Variant variant = {preparation->block, preparation->space, params, preparation->staged};
@@ -77,7 +77,7 @@ static Corpus *prepare_rows(Preparation *preparation, const FinetuneSettings *se
               fit_objective(corpus->labels.task, preparation->objective, error)) ||
         !folder_make(folder, error))
         return NULL;
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         if (!store_write_rows(corpus, part, folder, error))
             return NULL;
     preparation->has_test |= settings->test != NULL;

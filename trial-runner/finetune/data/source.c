@@ -7,7 +7,7 @@
 
 static const char *const part_fields[] = {"finetune.train", "finetune.validation", "finetune.test"};
 
-const char *part_name(Part part) {
+const char *part_name(DataPart part) {
     return strchr(part_fields[part], '.') + 1;
 }
 
@@ -122,7 +122,7 @@ bool sources_read(Sources *sources, const FinetuneSettings *settings, const char
 }
 
 void sources_clear(Sources *sources) {
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         g_clear_pointer(&sources->parts[part].table, table_free);
     g_clear_pointer(&sources->column_names, g_ptr_array_unref);
 }

@@ -4,15 +4,15 @@
 
 #include "trial-runner/finetune/data/table.h"
 
-typedef enum { PART_TRAIN, PART_VALIDATION, PART_TEST, PART_COUNT } Part;
+typedef enum { PART_TRAIN, PART_VALIDATION, PART_TEST, PART_COUNT } DataPart;
 
 /* "train", "validation" or "test". */
-const char *part_name(Part part);
+const char *part_name(DataPart part);
 
 typedef struct {
-    Part part;
+    DataPart part;
     const char *path;                      /* as the spec gives it */
-    Table *table;                          /* NULL where the spec names no file */
+    DataTable *table;                      /* NULL where the spec names no file */
     Tally no_text, no_answer, marked_rows; /* rows left out; the last are labelled -1 */
 } Source;
 

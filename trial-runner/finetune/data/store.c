@@ -26,7 +26,7 @@ char *store_tokens_key(const FinetuneSettings *settings) {
     return key_of(settings, true);
 }
 
-char *store_path(const char *folder, Part part, const char *extension) {
+char *store_path(const char *folder, DataPart part, const char *extension) {
     return g_strdup_printf("%s/%s.%s", folder, part_name(part), extension);
 }
 
@@ -68,7 +68,7 @@ static void write_texts(SectionWriter *writer, const GArray *examples) {
     section_end(writer);
 }
 
-bool store_write_rows(const Corpus *corpus, Part part, const char *folder, Error *error) {
+bool store_write_rows(const Corpus *corpus, DataPart part, const char *folder, Error *error) {
     g_autofree char *path = store_path(folder, part, "rows");
     g_autoptr(GArray) input_rows = g_array_new(false, false, sizeof(uint32_t));
     SectionWriter writer;

@@ -40,6 +40,6 @@ typedef struct {
 /* The folders' names, and a part's file in one. The caller frees each. */
 char *store_rows_key(const FinetuneSettings *settings);
 char *store_tokens_key(const FinetuneSettings *settings);
-char *store_path(const char *folder, Part part, const char *extension);
+char *store_path(const char *folder, DataPart part, const char *extension);
 
-bool store_write_rows(const Corpus *corpus, Part part, const char *folder, Error *error);
+bool store_write_rows(const Corpus *corpus, DataPart part, const char *folder, Error *error);

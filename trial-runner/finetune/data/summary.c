@@ -15,7 +15,7 @@ const char *task_words(Task task) {
     return words[task];
 }
 
-static void say_rows(const Corpus *corpus, Part part, Findings *findings) {
+static void say_rows(const Corpus *corpus, DataPart part, Findings *findings) {
     const Source *source = &corpus->sources.parts[part];
     size_t rows = corpus->examples[part]->len;
     if (rows == 0)
@@ -40,7 +40,7 @@ static void say_tally(const Source *source, Tally tally, const char *verb, const
 }
 
 static void say_left_out(const Source *source, Findings *findings) {
-    const Table *table = source->table;
+    const DataTable *table = source->table;
     say_tally(source, table->title_lines, "skipped", "line", " above the header", findings);
     say_tally(source, table->empty_rows, "skipped", "empty row", "", findings);
     say_tally(source, table->repeated_headers, "skipped", "repeated header", "", findings);
@@ -79,7 +79,7 @@ static void say_balance(const Corpus *corpus, const size_t *counts, Findings *fi
                  corpus->labels.task == TASK_MULTI_LABEL ? "labels" : "classes", line->str);
 }
 
-static bool check_untrained(const Corpus *corpus, Part part, const size_t *train_counts,
+static bool check_untrained(const Corpus *corpus, DataPart part, const size_t *train_counts,
                             Findings *findings, Error *error) {
     g_autofree size_t *counts = label_counts(corpus->examples[part], &corpus->labels);
     const Source *source = &corpus->sources.parts[part];
@@ -149,7 +149,7 @@ static void warn_of_overlap(const Corpus *corpus, Findings *findings) {
     g_autoptr(GHashTable) trained = g_hash_table_new(NULL, NULL);
     for (size_t row = 0; row < train->len; row++)
         g_hash_table_add(trained, GSIZE_TO_POINTER(input_fingerprint(example_at(train, row))));
-    for (Part part = PART_VALIDATION; part < PART_COUNT; part++) {
+    for (DataPart part = PART_VALIDATION; part < PART_COUNT; part++) {
         const GArray *examples = corpus->examples[part];
         Tally shared = {0};
         for (size_t row = 0; row < examples->len; row++)
@@ -184,13 +184,13 @@ bool summary_add(const Corpus *corpus, Findings *findings, Error *error) {
     Task task = corpus->labels.task;
     findings_say(findings, "task: %s%s", task_words(task),
                  corpus->sources.text_columns == 2 ? ", on pairs of texts" : "");
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         say_rows(corpus, part, findings);
     bool sound =
         task == TASK_TEXT_TO_TEXT ||
         (task == TASK_REGRESSION ? describe_scores(corpus->examples[PART_TRAIN], findings, error)
                                  : describe_classes(corpus, findings, error));
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (DataPart part = 0; part < PART_COUNT; part++)
         if (corpus->sources.parts[part].table)
             say_left_out(&corpus->sources.parts[part], findings);
     say_empty_texts(corpus, findings);

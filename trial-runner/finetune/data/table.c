@@ -7,23 +7,23 @@
 
 enum { TEXT_CHUNK_BYTES = 1 << 16, MOST_CELLS = 1000000000 };
 
-Table *table_new(size_t columns) {
-    Table *table = g_new(Table, 1);
-    *table = (Table){.columns = columns,
-                     .cells = g_ptr_array_new(),
-                     .lines = g_array_new(false, false, sizeof(uint32_t)),
-                     .text = g_string_chunk_new(TEXT_CHUNK_BYTES)};
+DataTable *table_new(size_t columns) {
+    DataTable *table = g_new(DataTable, 1);
+    *table = (DataTable){.columns = columns,
+                         .cells = g_ptr_array_new(),
+                         .lines = g_array_new(false, false, sizeof(uint32_t)),
+                         .text = g_string_chunk_new(TEXT_CHUNK_BYTES)};
     return table;
 }
 
-void table_free(Table *table) {
+void table_free(DataTable *table) {
     g_ptr_array_unref(table->cells);
     g_array_unref(table->lines);
     g_string_chunk_free(table->text);
     g_free(table);
 }
 
-bool table_add_row(Table *table, const char *const *cells, uint32_t line, Error *error) {
+bool table_add_row(DataTable *table, const char *const *cells, uint32_t line, Error *error) {
     if (table->cells->len + table->columns > MOST_CELLS)
         return error_set(error, ERROR_INPUT,
                          "line %u: the limit is a billion cells; search on a sample", line);
@@ -41,7 +41,8 @@ static bool is_json(const char *text, const char *extension) {
            (*text == '{' && !g_strv_contains(others, extension));
 }
 
-Table *table_parse(const char *text, const char *path, const TableRequest *request, Error *error) {
+DataTable *table_parse(const char *text, const char *path, const TableRequest *request,
+                       Error *error) {
     const char *dot = strrchr(path, '.'), *start = text + strspn(text, " \t\r\n");
     g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
     if (!*start) {

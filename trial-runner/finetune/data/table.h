@@ -32,23 +32,24 @@ typedef struct {
     char delimiter; /* 0 for JSON */
     bool unquoted;  /* quotation marks were read as plain text */
     Tally title_lines, empty_rows, repeated_headers;
-} Table;
+} DataTable;
 
 /* `text` comes from source_text.h, and `path` only hints at the format. Errors are ERROR_INPUT, and
  * have a field where a column is at fault. */
-Table *table_parse(const char *text, const char *path, const TableRequest *request, Error *error);
-void table_free(Table *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+DataTable *table_parse(const char *text, const char *path, const TableRequest *request,
+                       Error *error);
+void table_free(DataTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataTable, table_free)
 
-static inline size_t table_rows(const Table *table) {
+static inline size_t table_rows(const DataTable *table) {
     return table->lines->len;
 }
 
-static inline const char *table_cell(const Table *table, size_t row, size_t column) {
+static inline const char *table_cell(const DataTable *table, size_t row, size_t column) {
     return table->cells->pdata[row * table->columns + column];
 }
 
-static inline uint32_t table_line(const Table *table, size_t row) {
+static inline uint32_t table_line(const DataTable *table, size_t row) {
     return g_array_index(table->lines, uint32_t, row);
 }
 
@@ -58,5 +59,5 @@ static inline void tally_add(Tally *tally, uint32_t line) {
 }
 
 /* For the readers. table_add_row copies the cells, and fails only at the limit on their number. */
-Table *table_new(size_t columns);
-bool table_add_row(Table *table, const char *const *cells, uint32_t line, Error *error);
+DataTable *table_new(size_t columns);
+bool table_add_row(DataTable *table, const char *const *cells, uint32_t line, Error *error);
