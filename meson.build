@@ -40,6 +40,15 @@ executable('fthpo-runner', 'trial-runner/main.c', dependencies: runner_dep,
 # The built-in trainer.
 
 # The CUDA back end.
+if cuda_found
+  shared_module('fthpo-cuda', cuda_objects,
+    name_prefix: '',
+    link_language: 'cpp',
+    dependencies: cuda_dependencies,
+    install_rpath: ':'.join(cuda_library_dirs),
+    install: true,
+    install_dir: libexec_dir)
+endif
 
 subdir('tests')
 subdir('bench')
