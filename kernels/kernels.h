@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     bool bf16;       /* use bf16 if the hardware has it */
-    bool force_bf16; /* for tests: use it even if that takes emulation */
+    bool force_bf16; /* for tests: the CPU back end emulates it where it must */
     int threads;     /* of the CPU back end; 0 for OpenMP's default */
 } KernelsOptions;
 

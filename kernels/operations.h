@@ -99,6 +99,8 @@ typedef struct {
     float *d_bias; /* optional */
 } ActivationGradients;
 
+enum { NORM_MAX_WIDTH = 4096 };
+
 /* sum = residual + dropout(x + bias)
  * y = output_dropout(normalise(sum) * gain + shift)
  * A post-norm model carries y on as its residual; a pre-norm model carries sum. */
@@ -133,8 +135,9 @@ typedef struct {
     const int32_t *buckets; /* [2 * reach + 1], each below bucket_count; NULL for no such terms */
     int reach, bucket_count;
     const float *bias; /* T5's: [bucket_count, heads] */
-    /* DeBERTa's, both or neither, and never with `bias` or `causal`: [bucket_count, heads *
-     * head_size]. Each of `buckets` then equals the one before it, or is one less. */
+    /* DeBERTa's, both or neither, and never with `bias`, `causal` or `key_rows`:
+     * [bucket_count, heads * head_size]. Each of `buckets` then equals the one before it, or is one
+     * less. */
     const void *position_keys, *position_queries;
     int position_stride;
 } Relative;
