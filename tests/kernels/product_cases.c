@@ -1,0 +1,86 @@
+#include "tests/kernels/rig.h"
+
+typedef struct {
+    Case about;
+    Product p;
+    bool bias;
+} ProductCase;
+
+static const ProductCase CASES[] = {
+    {{"one element", TINY}, {1, 1, 1}},
+    {{"linear layer", TINY}, {5, 19, 7, .transpose_b = true}, true},
+    {{"aligned linear layer", TINY}, {9, 24, 16, .transpose_b = true}, true},
+    {{"one row", TINY}, {1, 35, 13, .transpose_b = true, .c_stride = 40}},
+    {{"one logit", TINY}, {7, 1, 12, .transpose_b = true, .c_is_float = true}, true},
+    {{"scaled logits", TINY}, {3, 37, 8, .transpose_b = true, .c_is_float = true, .scale = 0.25f}},
+    {{"scaled, with a bias", TINY}, {4, 9, 5, .c_stride = 11, .scale = -2}, true},
+    {{"input gradient", TINY}, {13, 10, 3, .a_stride = 5, .b_stride = 17}},
+    {{"added input gradient", TINY}, {6, 17, 9, .c_stride = 20, .accumulate = true}},
+    {{"added output", TINY}, {3, 21, 6, .transpose_b = true, .accumulate = true, .scale = 3}},
+    {{"weight gradient", TINY}, {11, 6, 5, .transpose_a = true, .c_is_float = true}},
+    {{"weight gradient of one logit", TINY}, {1, 6, 5, .transpose_a = true, .c_is_float = true}},
+    {{"weight gradient of one token", TINY}, {7, 6, 1, .transpose_a = true, .c_is_float = true}},
+    {{"added weight gradient", TINY},
+     {9, 14, 3, .a_stride = 27, .b_stride = 15, .c_stride = 16, .transpose_a = true,
+      .c_is_float = true, .accumulate = true, .scale = 0.5f}},
+    {{"a generation step", MEDIUM},
+     {19, 333, 130, .a_stride = 135, .b_stride = 131, .c_stride = 340, .transpose_b = true},
+     true},
+    {{"a step of many beams", MEDIUM}, {64, 200, 70, .transpose_b = true, .accumulate = true}},
+    {{"a step of one text", MEDIUM}, {2, 301, 77, .transpose_b = true, .scale = 0.5f}, true},
+    {{"many tokens", MEDIUM}, {301, 67, 50, .transpose_b = true}, true},
+    {{"gradient over many tokens", MEDIUM},
+     {45, 70, 517, .transpose_a = true, .c_is_float = true, .accumulate = true}},
+    {{"BERT's projections", LARGE}, {413, 2304, 768, .transpose_b = true}, true},
+    {{"a vocabulary's gradient", LARGE},
+     {32128, 160, 29, .transpose_a = true, .c_is_float = true, .accumulate = true}},
+    {{"a vocabulary's logits", LARGE},
+     {150, 32128, 32, .transpose_b = true, .c_is_float = true, .scale = 0.1f}},
+};
+
+static void reference(const Product *p, const Tensor *a, const Tensor *b, const Tensor *bias,
+                      Tensor *c) {
+    for (int i = 0; i < p->m; i++)
+        for (int j = 0; j < p->n; j++) {
+            double sum = 0;
+            for (int l = 0; l < p->k; l++)
+                sum += *(p->transpose_a ? at(a, l, i) : at(a, i, l)) *
+                       *(p->transpose_b ? at(b, j, l) : at(b, l, j));
+            *at(c, i, j) = sum * (p->scale != 0 ? p->scale : 1) + value_or(bias, 0, j, 0) +
+                           (p->accumulate ? *at(c, i, j) : 0);
+        }
+}
+
+static Tensor *factor(Rig *rig, const char *name, int rows, int width, int stride,
+                      bool transposed) {
+    return strided_tensor(rig, name, ACTIVATIONS, transposed ? width : rows,
+                          transposed ? rows : width, stride);
+}
+
+static void check_column_sums(Rig *rig, const Tensor *x, int stride) {
+    Tensor *sums = tensor(rig, "column sums", FLOATS, 1, x->width);
+    rig->kernels->column_sums(rig->kernels,
+                              &(ColumnSums){x->rows, x->width, x->device, stride, sums->device});
+    for (size_t i = 0; i < x->count; i++)
+        sums->values[i % x->width] += x->values[i];
+    allow(sums, FLOAT_TOLERANCE);
+}
+
+static void check(Rig *rig, const void *description) {
+    const ProductCase *one = description;
+    Product p = one->p;
+    Tensor *a = factor(rig, "a", p.m, p.k, p.a_stride, p.transpose_a);
+    Tensor *b = factor(rig, "b", p.k, p.n, p.b_stride, p.transpose_b);
+    Tensor *c = strided_tensor(rig, "c", p.c_is_float ? FLOATS : ACTIVATIONS, p.m, p.n, p.c_stride);
+    Tensor *bias = tensor_if(one->bias, rig, "bias", FLOATS, 1, p.n);
+    if (!p.accumulate)
+        rescale(rig, c, NAN, 0);
+    p.a = a->device, p.b = b->device, p.c = c->device, p.bias = device(bias);
+    rig->kernels->product(rig->kernels, &p);
+    reference(&p, a, b, bias, c);
+    allow(c, rig->bf16 && !p.c_is_float ? 1e-2 : FLOAT_TOLERANCE);
+    check_column_sums(rig, a, p.a_stride);
+    verify(rig);
+}
+
+const CaseList PRODUCT_CASES = CASE_LIST(check, CASES);
