@@ -38,6 +38,8 @@ executable('fthpo-runner', 'trial-runner/main.c', dependencies: runner_dep,
   link_args: '-Wl,-z,now', install: true, install_dir: libexec_dir)
 
 # The built-in trainer.
+executable('fthpo-trainer', trainer_sources, dependencies: trainer_deps,
+  install: true, install_dir: libexec_dir)
 
 # The CUDA back end.
 if cuda_found

@@ -92,15 +92,16 @@ static bool save_checkpoint(Training *training, Error *error) {
 }
 
 static bool has_patience_left(Training *training, const Json *metrics) {
-    double value = json_number(metrics, training->trial.dataset->objective, NAN);
+    const char *objective = g_getenv("FTHPO_OBJECTIVE");
+    objective = objective ? objective : training->trial.dataset->objective;
+    double value = json_number(metrics, objective, NAN);
     double gain = training->minimizes ? -value : value;
     training->stale_evaluations = gain > training->best ? 0 : training->stale_evaluations + 1;
     training->best = fmax(training->best, gain);
     int patience = training->trial.settings.patience;
     if (patience == 0 || training->stale_evaluations < patience)
         return true;
-    fprintf(stderr, "Stopping: %s has not improved in %d evaluations\n",
-            training->trial.dataset->objective, patience);
+    fprintf(stderr, "Stopping: %s has not improved in %d evaluations\n", objective, patience);
     return false;
 }
 

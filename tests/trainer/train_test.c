@@ -1,0 +1,280 @@
+/* fthpo-trainer as its runner sees it. */
+#include <math.h>
+#include <signal.h>
+
+#include "tests/trainer/fixture.h"
+#include "trial-runner/finetune/weights/weights.h"
+
+/* Between them they have every kind of tensor, dropout and checkpointed row. */
+static const char *const variety[][2] = {
+    {"bert", PAIRS},
+    {"deberta", PAIRS ", \"weight_decay\": 0.1"},
+    {"roberta", "\"text\": \"text\", \"label\": \"score\", \"frozen_layers\": 1"},
+    {"t5", TEXTS},
+    {"flan_t5", TEXTS ", \"generation_num_beams\": 2"},
+};
+
+static const char *printed(const Json *value) {
+    return test_keep(json_print(value), g_free);
+}
+
+static double weights_difference(const char *dir, const char *other_dir) {
+    Error error;
+    g_autoptr(Weights) a = weights_open(test_format("%s/model", dir), &error);
+    g_autoptr(Weights) b = weights_open(test_format("%s/model", other_dir), &error);
+    assert_ok(a && b, error);
+    double largest = 0;
+    for (size_t i = 0; i < weights_count(a); i++) {
+        const TensorShape *tensor = weights_at(a, i);
+        size_t count = tensor_shape_size(tensor);
+        g_autofree float *values = g_new(float, 2 * count);
+        assert_ok(weights_read(a, tensor->name, values, count, &error) &&
+                      weights_read(b, tensor->name, values + count, count, &error),
+                  error);
+        largest = fmax(largest, largest_difference(values, values + count, count));
+    }
+    return largest;
+}
+
+static void assert_same_within_rounding(Attempt attempt, Attempt other) {
+    Outcome a = attempt_ok(attempt), b = attempt_ok(other);
+    ck_assert_int_eq(report_count(&a), 3);
+    ck_assert_int_ne(json_int(a.facts, "micro_batch", 0), json_int(b.facts, "micro_batch", 0));
+    for (int i = 0; i < 3; i++) {
+        ck_assert_double_eq_tol(metric_at(&a, i, "loss"), metric_at(&b, i, "loss"), 1e-5);
+        ck_assert_double_eq_tol(metric_at(&a, i, "eval_loss"), metric_at(&b, i, "eval_loss"), 1e-5);
+    }
+    ck_assert_double_lt(weights_difference(attempt.dir, other.dir), 1e-5);
+}
+
+/* With a smaller epsilon, Adam turns the rounding of a gradient that should be 0 into a full step.
+ */
+#define STEADY_ADAM "\"adam_epsilon\": 1e-4"
+
+START_TEST(accumulation_with_a_short_last_batch_equals_the_large_batch) {
+    prepare_tiny(variety[_i][0], test_format("%s, \"dropout\": 0, " STEADY_ADAM, variety[_i][1]));
+    assert_same_within_rounding(
+        (Attempt){"small", "\"per_device_train_batch_size\": 2, \"gradient_accumulation_steps\": 4",
+                  "FTHPO_MICRO_BATCH=2"},
+        (Attempt){"large", "\"per_device_train_batch_size\": 8"});
+}
+END_TEST
+
+START_TEST(micro_batches_get_the_whole_batchs_dropout) {
+    prepare_tiny(variety[_i][0], test_format("%s, " STEADY_ADAM, variety[_i][1]));
+    assert_same_within_rounding((Attempt){"parts", .prefix = "FTHPO_MICRO_BATCH=3"},
+                                (Attempt){"whole"});
+    attempt_ok((Attempt){"without", "\"dropout\": 0"});
+    ck_assert_double_gt(weights_difference("whole", "without"), 1e-3);
+}
+END_TEST
+
+START_TEST(a_seed_repeats_bit_for_bit_and_another_differs) {
+    prepare_tiny("bert", PAIRS);
+    Outcome first = attempt_ok((Attempt){"first", .prefix = "FTHPO_THREADS=2"});
+    Outcome again = attempt_ok((Attempt){"again", .prefix = "FTHPO_THREADS=2"});
+    attempt_ok((Attempt){"other", .prefix = "FTHPO_THREADS=2 FTHPO_SEED=7"});
+    ck_assert_str_eq(printed(first.reports), printed(again.reports));
+    ck_assert(same_weights("first", "again"));
+    ck_assert(!same_weights("first", "other"));
+    ck_assert_int_eq(json_int(first.facts, "threads", 0), 2);
+    ck_assert_str_eq(json_string(first.facts, "precision", ""), "fp32");
+}
+END_TEST
+
+/* Every step of 12 is evaluated, so a pause can fall inside an epoch. */
+static Outcome attempt_from(const char *dir, double epoch, const char *verdicts) {
+    return attempt_ok((Attempt){
+        dir, NULL, test_format("FTHPO_EVALUATIONS=12 FTHPO_FROM_EPOCH=%g", epoch), verdicts});
+}
+
+static int64_t first_step(const Outcome *outcome) {
+    return json_int(json_first(outcome->progress), "step", -1);
+}
+
+START_TEST(a_paused_trial_resumes_with_the_same_bits) {
+    prepare_tiny(variety[_i][0], variety[_i][1]);
+    Outcome unbroken = attempt_from("unbroken", 0, "ccccccccccc");
+    Outcome paused = attempt_from("paused", 0, "p");
+    ck_assert_double_eq(paused.checkpoint_epoch, 0.25);
+    paused = attempt_from("paused", 0.25, "cccp");
+    ck_assert_double_eq(paused.checkpoint_epoch, 1.25);
+    Outcome resumed = attempt_from("paused", 1.25, "cccccc");
+    ck_assert_int_eq(first_step(&resumed), 5);
+    ck_assert_int_eq(report_count(&resumed), 7);
+    for (int i = 0; i < 7; i++)
+        ck_assert_str_eq(printed(report_at(&resumed, i)), printed(report_at(&unbroken, i + 5)));
+    ck_assert(same_weights("unbroken", "paused"));
+}
+END_TEST
+
+START_TEST(a_kill_while_saving_leaves_the_earlier_checkpoint) {
+    prepare_tiny("bert", PAIRS);
+    attempt_ok((Attempt){"unbroken"});
+    attempt_ok((Attempt){"killed", .verdicts = "p"});
+    Outcome killed =
+        attempt_run((Attempt){"killed", NULL, "FTHPO_FROM_EPOCH=1 prlimit --fsize=9000", "p"});
+    ck_assert_int_eq(killed.status, 128 + SIGXFSZ);
+    ck_assert_double_eq(killed.checkpoint_epoch, 0);
+    Outcome resumed = attempt_ok((Attempt){"killed", NULL, "FTHPO_FROM_EPOCH=1", "w"});
+    ck_assert_int_eq(first_step(&resumed), 4);
+    ck_assert_double_eq(resumed.checkpoint_epoch, 2);
+    ck_assert(same_weights("unbroken", "killed"));
+}
+END_TEST
+
+START_TEST(without_its_checkpoint_a_trial_trains_again_and_reports_only_what_is_new) {
+    const char *const mishaps[] = {"rm -r lost/checkpoint", "truncate -s 99 lost/checkpoint/*.bin",
+                                   "true the checkpoint is one epoch too late"};
+    prepare_tiny("bert", PAIRS);
+    attempt_ok((Attempt){"unbroken"});
+    attempt_ok((Attempt){"lost", .verdicts = _i < 2 ? "p" : "cp"});
+    run_ok("%s", mishaps[_i]);
+    Outcome again = attempt_ok((Attempt){"lost", .prefix = "FTHPO_FROM_EPOCH=1"});
+    ck_assert_int_eq(first_step(&again), 0);
+    ck_assert_double_eq(json_number(report_at(&again, 0), "epoch", 0), 2);
+    ck_assert(same_weights("unbroken", "lost"));
+}
+END_TEST
+
+START_TEST(the_model_holds_the_best_epoch_or_the_last) {
+    prepare_tiny("bert", PAIRS);
+    attempt_ok((Attempt){"two", .verdicts = "cS"});
+    attempt_ok((Attempt){"three", .verdicts = "ccC"});
+    attempt_ok((Attempt){"best", .verdicts = "CCc"});
+    attempt_ok((Attempt){"last", NULL, "FTHPO_OVER=last", "CCC"});
+    ck_assert(same_weights("best", "two"));
+    ck_assert(same_weights("last", "three"));
+    ck_assert(!same_weights("two", "three"));
+    attempt_ok((Attempt){"loser", .verdicts = "cs"});
+    ck_assert_str_eq(run_ok("ls loser"), "");
+    ck_assert_str_eq(run_ok("ls best"), "model\n");
+}
+END_TEST
+
+START_TEST(score_gives_the_saved_models_validation_metrics) {
+    prepare_tiny(variety[_i][0], variety[_i][1]);
+    Outcome trained = attempt_ok((Attempt){"trial"});
+    Json *notes = parse_json(
+        run_ok("FTHPO_THREADS=1 FTHPO_MODEL_DIR=trial/model fthpo-trainer score search | tail -1"));
+    Json *test = json_get(json_get(notes, "facts"), "test");
+    ck_assert_int_gt(cJSON_GetArraySize(test), 2);
+    JSON_EACH (metric, test) {
+        ck_assert_double_eq(metric->valuedouble, metric_at(&trained, 2, metric->string));
+    }
+    ck_assert_str_eq(run_ok("wc -l < trial/model/predictions.jsonl"), "14\n");
+}
+END_TEST
+
+START_TEST(evaluations_are_spread_over_a_fractional_run) {
+    prepare_tiny("bert", PAIRS ", \"num_train_epochs\": 1.4");
+    Outcome each_epoch = attempt_ok((Attempt){"a"});
+    Outcome spread = attempt_ok((Attempt){"b", .prefix = "FTHPO_EVALUATIONS=3"});
+    ck_assert_int_eq(report_count(&each_epoch), 2);
+    ck_assert_int_eq(report_count(&spread), 3);
+    for (int i = 0; i < 3; i++) {
+        ck_assert_double_eq(json_number(report_at(&spread, i), "epoch", 0), 0.5 * (i + 1));
+        ck_assert_double_eq(json_number(report_at(&spread, i), "epochs", 0), 1.5);
+        ck_assert_int_eq(json_bool(report_at(&spread, i), "resumable", false), i < 2);
+    }
+    ck_assert_int_eq(json_int(json_first(spread.progress), "steps", 0), 6);
+    ck_assert(same_weights("a", "b"));
+}
+END_TEST
+
+START_TEST(patience_ends_a_trial_that_no_longer_improves_across_a_pause) {
+    prepare_tiny("bert",
+                 PAIRS ", \"num_train_epochs\": 9, \"patience\": 3, \"learning_rate\": 1e-12");
+    attempt_ok((Attempt){"trial", .verdicts = "cp"});
+    Outcome resumed = attempt_ok((Attempt){"trial", .prefix = "FTHPO_FROM_EPOCH=2"});
+    ck_assert_int_eq(report_count(&resumed), 2);
+    ck_assert(!json_bool(report_at(&resumed, 1), "resumable", true));
+}
+END_TEST
+
+START_TEST(patience_follows_the_direction) {
+    prepare_tiny(
+        "roberta",
+        "\"text\": \"text\", \"label\": \"score\", \"num_train_epochs\": 4, \"patience\": 1, "
+        "\"dropout\": 0, \"learning_rate\": 0.001, \"per_device_train_batch_size\": 14");
+    Outcome up =
+        attempt_ok((Attempt){"up", .prefix = "FTHPO_OBJECTIVE=eval_loss FTHPO_DIRECTION=maximize"});
+    Outcome down = attempt_ok(
+        (Attempt){"down", .prefix = "FTHPO_OBJECTIVE=eval_loss FTHPO_DIRECTION=minimize"});
+    ck_assert_int_eq(report_count(&up), 2);
+    ck_assert_int_eq(report_count(&down), 4);
+}
+END_TEST
+
+START_TEST(a_loss_that_is_not_finite_ends_as_diverged) {
+    prepare_tiny("bert", PAIRS ", \"num_train_epochs\": 50");
+    Outcome outcome =
+        attempt_run((Attempt){"trial", "\"learning_rate\": 10, \"weight_decay\": 10"});
+    ck_assert_str_eq(json_string(outcome.failure, "kind", ""), "diverged");
+    ck_assert_int_lt(report_count(&outcome), 50);
+}
+END_TEST
+
+START_TEST(a_crash_is_sent_with_a_backtrace) {
+    prepare_tiny("bert", PAIRS);
+    Outcome outcome = attempt_run((Attempt){"trial", .verdicts = "X"});
+    ck_assert_int_eq(outcome.status, 128 + SIGSEGV);
+    ck_assert_str_eq(json_string(outcome.failure, "kind", ""), "crash");
+    assert_contains(json_string(outcome.failure, "message", ""), "Segmentation fault");
+    assert_contains(json_string(outcome.failure, "traceback", ""), "train_trial");
+}
+END_TEST
+
+START_TEST(a_fine_tuned_t5_ends_its_outputs) {
+    prepare_tiny("t5", TEXTS ", \"dropout\": 0, \"learning_rate\": 0.02, \"max_steps\": 120, "
+                             "\"generation_max_length\": 30");
+    Outcome outcome = attempt_ok((Attempt){"trial", .prefix = "FTHPO_EVALUATIONS=1"});
+    ck_assert_double_eq(metric_at(&outcome, 0, "eval_exact_match"), 1);
+}
+END_TEST
+
+START_TEST(a_loss_does_not_depend_on_the_rows_beside_it) {
+    prepare_tiny("t5", TEXTS ", \"max_steps\": 1");
+    Outcome alone = attempt_ok((Attempt){"alone", "\"per_device_eval_batch_size\": 1"});
+    Outcome packed = attempt_ok((Attempt){"packed"});
+    ck_assert_double_eq_tol(metric_at(&alone, 0, "eval_loss"), metric_at(&packed, 0, "eval_loss"),
+                            1e-5);
+    run_ok("cmp alone/model/predictions.jsonl packed/model/predictions.jsonl");
+}
+END_TEST
+
+START_TEST(a_model_from_scratch_learns) {
+    prepare_settings(parse_json("{" PAIRS ", \"learning_rate\": 0.002, \"num_train_epochs\": 20}"),
+                     "scratch", reference_path("rows.jsonl"));
+    Outcome outcome = attempt_ok((Attempt){"trial", .prefix = "FTHPO_EVALUATIONS=1"});
+    ck_assert_double_eq(metric_at(&outcome, 0, "eval_accuracy"), 1);
+    assert_lacks(read_text("trial/model/config.json"), "scratch");
+}
+END_TEST
+
+Suite *test_suite(void) {
+    const int kinds = G_N_ELEMENTS(variety);
+    Suite *suite = suite_create("trainer");
+    TCase *steps = test_case(suite, "steps");
+    tcase_add_loop_test(steps, accumulation_with_a_short_last_batch_equals_the_large_batch, 0,
+                        kinds);
+    tcase_add_loop_test(steps, micro_batches_get_the_whole_batchs_dropout, 0, kinds);
+    tcase_add_test(steps, a_seed_repeats_bit_for_bit_and_another_differs);
+    tcase_add_test(steps, evaluations_are_spread_over_a_fractional_run);
+    tcase_add_test(steps, a_fine_tuned_t5_ends_its_outputs);
+    tcase_add_test(steps, a_loss_does_not_depend_on_the_rows_beside_it);
+    tcase_add_test(steps, a_model_from_scratch_learns);
+    TCase *files = test_case(suite, "files");
+    tcase_add_loop_test(files, a_paused_trial_resumes_with_the_same_bits, 0, kinds);
+    tcase_add_test(files, a_kill_while_saving_leaves_the_earlier_checkpoint);
+    tcase_add_loop_test(
+        files, without_its_checkpoint_a_trial_trains_again_and_reports_only_what_is_new, 0, 3);
+    tcase_add_test(files, the_model_holds_the_best_epoch_or_the_last);
+    tcase_add_loop_test(files, score_gives_the_saved_models_validation_metrics, 0, kinds);
+    TCase *ends = test_case(suite, "ends");
+    tcase_add_test(ends, patience_ends_a_trial_that_no_longer_improves_across_a_pause);
+    tcase_add_test(ends, patience_follows_the_direction);
+    tcase_add_test(ends, a_loss_that_is_not_finite_ends_as_diverged);
+    tcase_add_test(ends, a_crash_is_sent_with_a_backtrace);
+    return suite;
+}
