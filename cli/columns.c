@@ -52,6 +52,11 @@ static double as_flag(const Json *column) {
     return json_bool(column, "binary", false);
 }
 
+static double as_score(const Json *column) {
+    bool counts_rows = json_number(column, "distinct", 0) == json_number(column, "values", 0);
+    return json_bool(column, "numeric", false) && !counts_rows;
+}
+
 static double as_classes(const Json *column) {
     double distinct = json_number(column, "distinct", 0);
     bool repeats = distinct * 2 <= json_number(column, "values", 0);
@@ -83,7 +88,7 @@ static bool take_answer(Choice *choice) {
         named_label |= as_named_label(column) > 1;
     return (!named_label && take(choice, "target", as_named_target)) ||
            take(choice, "label", as_named_label) || take_flags(choice) ||
-           take(choice, "label", as_classes);
+           take(choice, "label", as_classes) || take(choice, "label", as_score);
 }
 
 static int position_of(const Json *columns, const char *name) {

@@ -90,6 +90,8 @@ static GString *compose(const Invocation *call, const Json *data, const Json *ro
     g_autofree char *names = columns_list(json_get(data, "columns")), *safe = safe_line(names);
     append_setting(spec, "model", model);
     append_setting(spec, "train", train);
+    if (!json_bool(data, "header", true))
+        g_string_append(spec, "  header: false           # its first row looks like data\n");
     g_string_append_printf(spec, "  # Its columns: %s\n", safe);
     append_setting(spec, "text", json_get(roles, "text"));
     append_setting(spec, "label", json_get(roles, "label"));

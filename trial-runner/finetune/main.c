@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "trial-runner/finetune/crash.h"
+#include "trial-runner/finetune/data/describe.h"
 #include "trial-runner/finetune/data/prepare.h"
 #include "trial-runner/finetune/training/train.h"
 
@@ -18,10 +19,20 @@ static Mode *mode_named(const char *name) {
     return NULL;
 }
 
+static int describe(const char *path) {
+    Error error = {0};
+    g_autoptr(Json) description = describe_file(path, &error);
+    g_autofree char *text = description ? json_print(description) : NULL;
+    fprintf(text ? stdout : stderr, "%s\n", text ? text : error.message);
+    return text ? 0 : 2;
+}
+
 int main(int argc, char **argv) {
+    if (argc == 3 && g_str_equal(argv[1], "describe"))
+        return describe(argv[2]);
     Mode *mode = argc == 3 ? mode_named(argv[1]) : NULL;
     if (!mode) {
-        fputs("usage: fthpo-trainer prepare|train|score SEARCH_DIR\n", stderr);
+        fputs("usage: fthpo-trainer prepare|train|score SEARCH_DIR, or describe FILE\n", stderr);
         return 2;
     }
     Error error = {0};

@@ -29,6 +29,7 @@ data_dep = declare_dependency(
   link_with: static_library('data', corpus_sources,
     'base_model.c',
     'dataset.c',
+    'describe.c',
     'encode.c',
     'fit.c',
     'predictions.c',

@@ -34,21 +34,21 @@ bool table_add_row(DataTable *table, const char *const *cells, uint32_t line, Er
     return true;
 }
 
-static bool is_json(const char *text, const char *extension) {
+bool table_is_json(const char *text, const char *path) {
     static const char *const names[] = {".jsonl", ".ndjson", ".json", NULL};
     static const char *const others[] = {".csv", ".tsv", NULL};
+    const char *dot = strrchr(path, '.');
+    g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
     return g_strv_contains(names, extension) ||
-           (*text == '{' && !g_strv_contains(others, extension));
+           (text[strspn(text, " \t\r\n")] == '{' && !g_strv_contains(others, extension));
 }
 
 DataTable *table_parse(const char *text, const char *path, const TableRequest *request,
                        Error *error) {
-    const char *dot = strrchr(path, '.'), *start = text + strspn(text, " \t\r\n");
-    g_autofree char *extension = g_ascii_strdown(dot ? dot : "", -1);
-    if (!*start) {
+    if (!text[strspn(text, " \t\r\n")]) {
         error_set(error, ERROR_INPUT, "the file is empty");
         return NULL;
     }
-    return is_json(start, extension) ? json_rows_parse(text, request, error)
+    return table_is_json(text, path) ? json_rows_parse(text, request, error)
                                      : delimited_parse(text, request, error);
 }

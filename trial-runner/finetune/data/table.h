@@ -38,6 +38,7 @@ typedef struct {
  * have a field where a column is at fault. */
 DataTable *table_parse(const char *text, const char *path, const TableRequest *request,
                        Error *error);
+bool table_is_json(const char *text, const char *path);
 void table_free(DataTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataTable, table_free)
 
