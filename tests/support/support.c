@@ -100,7 +100,7 @@ const char *test_python(const char *environment) {
 void write_text(const char *path, const char *text) {
     Error error;
     assert_ok(folder_make(test_keep(g_path_get_dirname(path), g_free), &error), error);
-    ck_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+    ck_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0700, NULL));
 }
 
 const char *read_text(const char *path) {

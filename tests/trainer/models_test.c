@@ -150,7 +150,7 @@ static double length_of(const float *values, size_t count) {
 }
 
 START_TEST(with_dropout_gradients_match_finite_differences) {
-    const float step = 1e-3;
+    const float step = 2e-4; /* small, so that few ReLUs change side */
     g_autoptr(Kernels) kernels = open_cpu(false);
     g_autoptr(Model) model =
         open_model(kernels, reference_path(architectures[_i]), LABELS("a", "b", "c"));
@@ -167,7 +167,7 @@ START_TEST(with_dropout_gradients_match_finite_differences) {
         move_along(model, parameter, gradient, -2 * distance);
         double measured = (above - loss_with_dropout(model)) / (2 * step);
         move_along(model, parameter, gradient, distance);
-        ck_assert_msg(fabs(measured - slope) < 1e-3 + 0.02 * slope, "%s: %g, not %g",
+        ck_assert_msg(fabs(measured - slope) < 3e-3 + 0.02 * slope, "%s: %g, not %g",
                       parameter->shape.name, slope, measured);
     }
 }

@@ -23,7 +23,10 @@ static void append_frame(GString *text, Dwfl *process, Dwarf_Addr address) {
     Dwfl_Line *line = module ? dwfl_module_getsrc(module, address) : NULL;
     int number = 0;
     const char *file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-    g_string_append_printf(text, "  %s", function ? function : "?");
+    g_string_append_printf(text, "  %s",
+                           function ? function
+                           : module ? "?"
+                                    : "(generated code, such as a oneDNN product)");
     if (file)
         g_string_append_printf(text, " at %s:%d", file, number);
     else if (module)

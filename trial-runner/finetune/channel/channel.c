@@ -13,7 +13,7 @@ enum { PROGRESS_GAP_US = 250000 };
 
 struct Channel {
     FILE *answers; /* the socket, or NULL with no runner */
-    GMutex lock;
+    GRecMutex lock; /* a crash may be reported from inside a send */
     int64_t progress_at_us;
     char *progress_message;
 };
@@ -46,14 +46,14 @@ Channel *channel_open(Error *error) {
         return NULL;
     Channel *channel = g_new0(Channel, 1);
     channel->answers = fd >= 0 ? fdopen(fd, "r") : NULL;
-    g_mutex_init(&channel->lock);
+    g_rec_mutex_init(&channel->lock);
     return channel;
 }
 
 void channel_close(Channel *channel) {
     if (channel->answers)
         fclose(channel->answers);
-    g_mutex_clear(&channel->lock);
+    g_rec_mutex_clear(&channel->lock);
     g_free(channel->progress_message);
     g_free(channel);
 }
@@ -70,7 +70,7 @@ static void deliver(Channel *channel, Json *message) {
     json_append(line, message);
     cJSON_Delete(message);
     g_string_append_c(line, '\n');
-    g_mutex_lock(&channel->lock);
+    g_rec_mutex_lock(&channel->lock);
     if (!channel->answers) {
         fputs(line->str, stdout);
         fflush(stdout);
@@ -79,7 +79,7 @@ static void deliver(Channel *channel, Json *message) {
          done += sent)
         sent = TEMP_FAILURE_RETRY(
             send(fileno(channel->answers), line->str + done, line->len - done, MSG_NOSIGNAL));
-    g_mutex_unlock(&channel->lock);
+    g_rec_mutex_unlock(&channel->lock);
 }
 
 static bool await_verdict(Channel *channel, Verdict *verdict, Error *error) {
@@ -112,7 +112,7 @@ bool channel_report(Channel *channel, const Report *report, Verdict *verdict, Er
 
 static bool progress_is_due(Channel *channel, const char *text) {
     int64_t now_us = g_get_monotonic_time();
-    g_mutex_lock(&channel->lock);
+    g_rec_mutex_lock(&channel->lock);
     bool due = now_us - channel->progress_at_us >= PROGRESS_GAP_US ||
                g_strcmp0(text, channel->progress_message) != 0;
     if (due) {
@@ -120,7 +120,7 @@ static bool progress_is_due(Channel *channel, const char *text) {
         g_free(channel->progress_message);
         channel->progress_message = g_strdup(text);
     }
-    g_mutex_unlock(&channel->lock);
+    g_rec_mutex_unlock(&channel->lock);
     return due;
 }
 
