@@ -14,7 +14,7 @@ Dialogue dialogue_open(Outbox *outbox) {
 
 void dialogue_close(Dialogue *dialogue) {
     cJSON_Delete(dialogue->failure);
-    cJSON_Delete(dialogue->rank_exception);
+    g_free(dialogue->rank_traceback);
 }
 
 bool dialogue_is_over(const Dialogue *dialogue) {
@@ -102,6 +102,12 @@ static Json *on_report(Dialogue *dialogue, Json *report) {
     return answer;
 }
 
+static Json *on_begin(Dialogue *dialogue) {
+    Json *answer = json_object();
+    json_set_bool(answer, "first", ++dialogue->runs_begun == 1);
+    return answer;
+}
+
 static Json *declared_failure(const Json *message) {
     g_autoptr(Json) bounded =
         failure_new(json_string(message, "kind", "exception"), json_string(message, "message", ""),
@@ -117,14 +123,16 @@ Json *dialogue_on_message(void *context, Json *message) {
     const char *type = cJSON_IsString(member) ? member->valuestring : "";
     if (g_str_equal(type, "report"))
         return on_report(dialogue, message);
+    if (g_str_equal(type, "begin"))
+        return on_begin(dialogue);
     if (g_str_equal(type, "progress"))
         outbox_progress(dialogue->outbox, json_copy(message));
     else if (g_str_equal(type, "notes"))
         outbox_post(dialogue->outbox, "notes", json_copy(message));
     else if (g_str_equal(type, "failure") && !dialogue->failure)
         dialogue->failure = declared_failure(message);
-    else if (g_str_equal(type, "exception") && !dialogue->rank_exception)
-        dialogue->rank_exception = json_copy(message);
+    else if (g_str_equal(type, "exception") && !dialogue->rank_traceback)
+        dialogue->rank_traceback = g_strdup(json_string(message, "traceback", ""));
     else if (g_str_equal(type, "halted"))
         dialogue->halted = true;
     return NULL;

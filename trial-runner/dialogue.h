@@ -10,8 +10,9 @@ typedef struct {
     bool waits;         /* the latest report came on the socket, so the child stops by itself */
     bool halted;        /* it has saved what it must, and waits to be ended */
     bool warned;
+    int runs_begun;
     Json *failure;        /* the first that it declared */
-    Json *rank_exception; /* the first that a rank raised; it counts only if the command fails */
+    char *rank_traceback; /* the first that a rank raised; it counts only if the command fails */
 } Dialogue;
 
 Dialogue dialogue_open(Outbox *outbox);

@@ -86,12 +86,13 @@ Json *failure_classify(const Ending *ending) {
     const char *last_lines = output_last_lines(*errors ? errors : output, TELLING_LINES);
     g_auto(Traceback) in_errors = traceback_find(errors);
     g_auto(Traceback) in_output = traceback_find(output);
+    g_auto(Traceback) in_rank =
+        traceback_find(ending->rank_traceback ? ending->rank_traceback : "");
     const Traceback *found = in_errors.text ? &in_errors : &in_output;
     int signal = in_output.signal ? in_output.signal : signal_in(ending->wait_status);
     /* A rank that has raised often aborts on its way out, and its launcher ends the others. */
-    if (ending->rank_exception && (signal == 0 || signal == SIGABRT || signal == SIGTERM))
-        return exception(json_string(ending->rank_exception, "message", ""),
-                         json_string(ending->rank_exception, "traceback", ""));
+    if (in_rank.text && (signal == 0 || signal == SIGABRT || signal == SIGTERM))
+        return exception(in_rank.message, in_rank.text);
     if (signal)
         return killed(ending, signal, last_lines);
     return found->text ? exception(found->message, found->text) : exited(ending, last_lines);

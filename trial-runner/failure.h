@@ -7,7 +7,7 @@ typedef struct {
     int wait_status;
     const GString *errors;      /* the tail of standard error */
     const GString *output;      /* the tail of both streams together */
-    const Json *rank_exception; /* what the hook sent from the first rank to raise; or NULL */
+    const char *rank_traceback; /* what the hook sent from the first rank to raise; or NULL */
     int64_t oom_kills_before;   /* kernel_oom_kills() when the command started */
 } Ending;
 

@@ -1,4 +1,4 @@
-/* The model/ and checkpoint/ folders of a trial, as far as they are the runner's business. */
+/* A trial's model/, checkpoint/ and output/, as far as they are the runner's business. */
 #pragma once
 
 #include "trial-runner/job.h"

@@ -141,6 +141,7 @@ static Cause cause_to_end(Supervisor *self) {
 static void advance(Supervisor *self) {
     bool phase_is_over = g_get_monotonic_time() >= self->phase_end_us;
     if (self->phase == RUNNING && (self->cause = cause_to_end(self)) != BY_ITSELF) {
+        output_read(&self->output);
         self->output.muted = self->dialogue.halted;
         enter(self, TERMINATING, GRACE_US);
     } else if (self->phase == LINGERING && phase_is_over) {
@@ -180,7 +181,7 @@ static Json *judge(Supervisor *self) {
     if (self->cause == BY_SIGNAL || (self->signalled && self->wait_status != 0))
         return failure_new("lost", "the trial was ended from outside", NULL);
     return failure_classify(&(Ending){self->wait_status, self->output.error_tail,
-                                      self->output.both_tail, self->dialogue.rank_exception,
+                                      self->output.both_tail, self->dialogue.rank_traceback,
                                       self->oom_kills_before});
 }
 
