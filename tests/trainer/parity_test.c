@@ -107,7 +107,6 @@ static double largest_size(const float *values, size_t count) {
     return largest;
 }
 
-/* A vocabulary's logits reach the tens, so theirs is a relative limit. */
 static void check_logits(Case *test, const Batch *batch, Goal goal, const Learning *learning) {
     Model *model = test->trial.model;
     const BatchShape *shape = &batch->shape;
@@ -119,8 +118,7 @@ static void check_logits(Case *test, const Batch *batch, Goal goal, const Learni
                      *want = expected(test, "logits", count);
     model->kernels->release(model->kernels, goal.logits);
     assert_below(test, learning ? "training logits" : "logits",
-                 largest_difference(got, want, count),
-                 1e-4 * fmax(1, largest_size(want, count) / 10));
+                 largest_difference(got, want, count), 1e-4);
 }
 
 /* As a share of each tensor's largest. The floor is for the keys' biases, whose gradient is 0. */

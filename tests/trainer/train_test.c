@@ -226,7 +226,7 @@ START_TEST(a_crash_is_sent_with_a_backtrace) {
 END_TEST
 
 START_TEST(a_fine_tuned_t5_ends_its_outputs) {
-    prepare_tiny("t5", TEXTS ", \"dropout\": 0, \"max_steps\": 300, \"generation_max_length\": 30, "
+    prepare_tiny("t5", TEXTS ", \"dropout\": 0, \"max_steps\": 150, \"generation_max_length\": 30, "
                              "\"per_device_train_batch_size\": 14");
     Outcome outcome = attempt_ok((Attempt){"trial", .prefix = "FTHPO_EVALUATIONS=1"});
     ck_assert_double_eq(metric_at(&outcome, 0, "eval_exact_match"), 1);

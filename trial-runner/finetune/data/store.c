@@ -46,8 +46,9 @@ static void write_examples(SectionWriter *writer, const GArray *examples, GArray
     uint64_t text_start = 0;
     for (uint32_t row = 0; row < examples->len; row++) {
         const Example *example = example_at(examples, row);
-        void *input = GUINT_TO_POINTER(input_rows->len);
+        void *input;
         if (!g_hash_table_lookup_extended(inputs, example, NULL, &input)) {
+            input = GUINT_TO_POINTER(input_rows->len);
             g_hash_table_insert(inputs, (Example *)example, input);
             g_array_append_val(input_rows, row);
         }

@@ -1,5 +1,7 @@
 #include "trial-runner/finetune/training/saved_model.h"
 
+#include <string.h>
+
 #include "common/files.h"
 #include "trial-runner/finetune/models/device.h"
 #include "trial-runner/finetune/weights/safetensors_writer.h"
@@ -45,13 +47,40 @@ static bool write_json(const ModelSave *save, const char *name, const Json *json
     return json_write_file(path, json, 0644, error);
 }
 
+/* Transformers refuses 1 where it wants 1.0. */
+static Json *python_float(double value) {
+    char text[NUMBER_TEXT_SIZE];
+    number_text(value, text);
+    g_autofree char *spelled = g_strconcat(text, strpbrk(text, ".e") ? "" : ".0", NULL);
+    return cJSON_CreateRaw(spelled);
+}
+
+static bool was_written_as_float(const char *source, const char *key) {
+    g_autofree char *escaped = g_regex_escape_string(key, -1);
+    g_autofree char *pattern = g_strdup_printf("\"%s\"\\s*:\\s*-?\\d+[.eE]", escaped);
+    return g_regex_match_simple(pattern, source, 0, 0);
+}
+
+static Json *read_pretrained_config(const char *folder, Error *error) {
+    g_autofree char *path = g_build_filename(folder, "config.json", NULL);
+    g_autofree char *source = file_read(path, NULL, error);
+    g_autoptr(Json) parsed = source ? json_parse(source, -1, error) : NULL;
+    Json *config = parsed ? json_object() : NULL;
+    JSON_EACH (item, parsed) {
+        bool is_float = cJSON_IsNumber(item) && was_written_as_float(source, item->string);
+        json_add(config, item->string,
+                 is_float ? python_float(item->valuedouble) : json_copy(item));
+    }
+    return config;
+}
+
 static bool write_config(const ModelSave *save, Error *error) {
     /* These describe the pretrained weights, or would override the trial's own decoding. */
     static const char *const stale[] = {SCRATCH_KEY,   "torch_dtype",     "num_labels",
                                         "_num_labels", "finetuning_task", "task_specific_params"};
     const Dataset *dataset = save->trial->dataset;
     const Layout *layout = save->trial->model->layout;
-    g_autoptr(Json) config = model_config_read_json(dataset->model_folder, error);
+    g_autoptr(Json) config = read_pretrained_config(dataset->model_folder, error);
     if (!config)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
@@ -69,6 +98,7 @@ static bool write_config(const ModelSave *save, Error *error) {
 /* So that a plain `generate` gives the texts that were scored. */
 static bool write_generation_config(const ModelSave *save, Error *error) {
     const ModelConfig *config = &save->trial->model->layout->config;
+    const FinetuneSettings *settings = &save->trial->settings;
     Decoding decoding = trial_decoding(save->trial);
     g_autoptr(Json) json = json_object();
     json_set_number(json, "decoder_start_token_id", config->decoder_start_id);
@@ -76,16 +106,9 @@ static bool write_generation_config(const ModelSave *save, Error *error) {
     json_set_number(json, "pad_token_id", config->pad_id);
     json_set_number(json, "max_length", decoding.max_length);
     json_set_number(json, "num_beams", decoding.beams);
-    const char *const names[] = {"repetition_penalty", "length_penalty"};
-    const double penalties[] = {save->trial->settings.repetition_penalty,
-                                decoding.beams > 1 ? save->trial->settings.length_penalty : 1};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        /* Transformers refuses a penalty that is written as a whole number. */
-        char text[G_ASCII_DTOSTR_BUF_SIZE];
-        if (penalties[i] != 1)
-            json_set(json, names[i],
-                     cJSON_CreateRaw(g_ascii_formatd(text, sizeof text, "%.9f", penalties[i])));
-    }
+    json_set(json, "repetition_penalty", python_float(settings->repetition_penalty));
+    if (decoding.beams > 1)
+        json_set(json, "length_penalty", python_float(settings->length_penalty));
     return write_json(save, "generation_config.json", json, error);
 }
 
