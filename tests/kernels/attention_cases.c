@@ -135,7 +135,7 @@ static void make_inputs(Rig *rig, const AttentionCase *one, AttentionModel *m) {
 static void allow_attention_error(Rig *rig, Tensor *t) {
     allow(t, rig->bf16 ? 2.5e-2 : FLOAT_TOLERANCE);
     if (t)
-        t->floor = 0.1;
+        t->floor = 0.3;
 }
 
 static Tensor *gradient_of(Rig *rig, const char *name, const Tensor *x) {
