@@ -78,12 +78,19 @@ static Json *exited(const Ending *ending, const char *last_lines) {
     return failure_with_output(kind_unless_memory("exit", last_lines), message, ending->output);
 }
 
+/* Buffered output often comes after the error that matters, so recent errors go first. */
+static const char *telling_lines(const char *errors, const char *output) {
+    const char *last_error = output_last_lines(errors, 1);
+    bool is_recent = *last_error && strstr(output_last_lines(output, SHOWN_LINES), last_error);
+    return output_last_lines(is_recent ? errors : output, TELLING_LINES);
+}
+
 Json *failure_classify(const Ending *ending) {
     if (ending->wait_status == 0)
         return NULL;
     g_autofree char *errors = output_tail_text(ending->errors);
     g_autofree char *output = output_tail_text(ending->output);
-    const char *last_lines = output_last_lines(*errors ? errors : output, TELLING_LINES);
+    const char *last_lines = telling_lines(errors, output);
     g_auto(Traceback) in_errors = traceback_find(errors);
     g_auto(Traceback) in_output = traceback_find(output);
     g_auto(Traceback) in_rank =
