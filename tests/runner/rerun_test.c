@@ -35,7 +35,7 @@ END_TEST
 
 START_TEST(the_real_trial_folder_is_untouched) {
     run_ok("mkdir -p trial/model && touch trial/model/weights");
-    Ran ran = rerun(test_format(SAME "touch %s/a \"$FTHPO_TRIAL_DIR/b\" && "
+    Ran ran = rerun(test_format(SAME "touch '%s/a' \"$FTHPO_TRIAL_DIR/b\" && "
                                      "echo from $FTHPO_FROM_EPOCH by $FTHPO_MICRO_BATCH",
                                 scratch_path("trial")),
                     "completed", "null");
