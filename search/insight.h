@@ -10,7 +10,7 @@ Json *insight_warnings(Study *study);
 Json *insight_importance(Study *study);
 double insight_epochs_trained(const Study *study);
 /* The epochs that pruned and paused trials would have needed to finish. */
-double insight_epochs_saved(const Study *study);
+double insight_epochs_saved(Study *study);
 /* An estimate of the share of the search's work that is done, from 0 to 1; NAN where only a
  * `target` ends it. */
 double insight_fraction_done(Study *study);

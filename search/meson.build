@@ -1,1 +1,43 @@
-search_dep = declare_dependency(dependencies: [common_dep])
+search_libraries = [common_dep]
+foreach name : ['yaml-0.1', 'lapacke', 'nlopt']
+  search_libraries += dependency(name, include_type: 'system')
+endforeach
+
+search_dep = declare_dependency(
+  link_with: static_library('search',
+    'budget.c',
+    'command.c',
+    'confirm.c',
+    'direction.c',
+    'document.c',
+    'draw.c',
+    'evidence.c',
+    'finetune_space.c',
+    'forecast.c',
+    'gp.c',
+    'hazards.c',
+    'history.c',
+    'importance.c',
+    'improvement.c',
+    'insight.c',
+    'keys.c',
+    'overrides.c',
+    'parameter.c',
+    'plan.c',
+    'shell.c',
+    'space.c',
+    'spec.c',
+    'spec_keys.c',
+    'spec_rules.c',
+    'standings.c',
+    'statistics.c',
+    'stopping.c',
+    'study.c',
+    'surrogate.c',
+    'sweep.c',
+    'tpe.c',
+    'trial.c',
+    'window.c',
+    'words.c',
+    dependencies: search_libraries),
+  dependencies: common_dep)

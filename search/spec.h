@@ -11,7 +11,7 @@ typedef enum { SAMPLER_AUTO, SAMPLER_RANDOM, SAMPLER_GRID, SAMPLER_TPE, SAMPLER_
 typedef enum { STOPPING_AUTO, STOPPING_NONE, STOPPING_ASHA, STOPPING_MEDIAN } StoppingKind;
 
 typedef struct {
-    char *metric; /* NULL for `finetune` until spec_set_objective */
+    const char *metric; /* NULL for `finetune` until spec_set_objective */
     bool maximize;
     bool over_last;
 } Objective;
@@ -33,6 +33,7 @@ typedef struct {
     Space space;
     SamplerKind sampler;
     StoppingKind early_stopping;
+    double asha_first_epoch, asha_factor; /* the factor is 3 by default */
     int64_t seed;
     const Json *start_settings; /* `start_from` as a list of objects, or NULL */
     const char *start_search;   /* `start_from` as an earlier search's name, or NULL */

@@ -12,9 +12,8 @@ bool standings_can_win(Study *study, int number, double value);
 /* The mean objective of a leader's repeats, once all of `confirm` has ended; else NAN. Trials with
  * a mean rank by it, ahead of all others. */
 double standings_confirmed_mean(Study *study, int number);
-/* NULL without repeats. Else, best first, {"leaders": [{"trial", "objective", "mean", "spread",
- * "values"}], "complete": bool, "distinct": bool, "message": "…"}; `spread` is a standard
- * deviation. */
+/* NULL without repeats. Else, best first, {"trials": [{"number", "objective", "mean", "spread",
+ * "seeds", "values"}], "complete", "distinct", "message"}; `spread` is a standard deviation. */
 Json *standings_confirmation(Study *study);
 
 /* Each gives one trial whose files can go, or 0. Delete them, record that with

@@ -38,12 +38,13 @@ typedef struct {
     double objective;        /* the curve's best or last value; NAN while it is empty */
     double checkpoint_epoch; /* 0 without a checkpoint */
     float length;            /* its epochs in all, where it has said; else 0 */
-    float farthest_epoch;    /* which truncating the curve leaves as it is */
+    float farthest_epoch;    /* the farthest that earlier attempts got */
     int32_t points;
     int32_t repeats;     /* the trial that this one confirms on a fresh seed, or 0 */
     uint8_t seed_offset; /* 0, or which of that trial's repeats this is, from 1 */
     uint8_t state;       /* a TrialState */
     uint8_t failure;     /* a FailureKind */
+    bool moved;          /* the curve holds two different values */
     bool resumable;
     bool has_weights;
 } Trial;
@@ -57,3 +58,5 @@ bool failure_kind_from_name(const char *name, FailureKind *kind);
 
 /* The curve's last epoch, or 0. */
 double trial_epoch(const Trial *trial);
+/* How many of the curve's points lie at or before `epoch`. */
+int trial_points_until(const Trial *trial, double epoch);
