@@ -38,7 +38,7 @@ ALWAYS_INLINE bool keeps(const Mask *mask, int query, int threshold) {
 static void score_block(const Head *head) {
     const Attention *a = head->attention;
     head_read(head->q, head_columns(head, a->q, a->q_stride), NULL, head->row, head->count);
-    transpose(head->turned, head->q, head->count, head->size, a->scale);
+    transpose(head->turned, head->q, round_up(head->count, 4), head->size, a->scale);
     multiply(&(Multiply){head->visible, head->count, head->size, plain(head->k), head->turned,
                          head->scores});
     if (a->relative.buckets)
@@ -124,7 +124,7 @@ static void differentiate_scores(const Head *head, const AttentionGradients *g) 
         expected[i] = dot_rows(row_of(head->dy, i), read_row(y, head->row + i, head->result.data),
                                head->size);
     }
-    transpose(head->turned, head->dy, head->count, head->size, 1);
+    transpose(head->turned, head->dy, round_up(head->count, 4), head->size, 1);
     multiply(&(Multiply){head->visible, head->count, head->size, plain(head->v), head->turned,
                          head->d_scores});
     through_softmax(head, log_sums, expected);

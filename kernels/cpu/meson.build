@@ -23,6 +23,7 @@ foreach name, flags : instruction_sets
     'norm.c',
     'product.c',
     'relative.c',
+    'thin_product.c',
     'tiles.c',
     'top_k.c',
     # These let loops vectorise and, unlike -ffast-math, keep NaN and the order of sums.

@@ -62,7 +62,11 @@ ALWAYS_INLINE void transpose_block(Matrix to, Matrix from, float scale) {
 }
 
 void transpose(Matrix to, Matrix from, int rows, int columns, float scale) {
-    for (int r = 0; r < rows; r += 4)
-        for (int c = 0; c < columns; c += 4)
+    int whole_rows = rows & -4, whole_columns = columns & -4;
+    for (int r = 0; r < whole_rows; r += 4)
+        for (int c = 0; c < whole_columns; c += 4)
             transpose_block(corner(to, c, r), corner(from, r, c), scale);
+    for (int r = whole_columns == columns ? whole_rows : 0; r < rows; r++)
+        for (int c = r < whole_rows ? whole_columns : 0; c < columns; c++)
+            row_of(to, c)[r] = scale * row_of(from, r)[c];
 }

@@ -46,5 +46,5 @@ typedef struct {
 } Multiply;
 
 void multiply(const Multiply *product);
-/* to[columns, rows] = scale * from[rows, columns]', with both sizes rounded up to 4. */
+/* to[columns, rows] = scale * from[rows, columns]', fastest where both are multiples of 4. */
 void transpose(Matrix to, Matrix from, int rows, int columns, float scale);

@@ -16,7 +16,8 @@ static CaseSize largest_size(CaseSize usual) {
 
 BackEnd open_back_end(int variant) {
     const char *module = g_getenv("FTHPO_CUDA_MODULE");
-    KernelsOptions options = {.bf16 = variant % 2, .force_bf16 = variant % 2, .threads = 3};
+    KernelsOptions options = {
+        .bf16 = variant % 2, .force_bf16 = variant % 2, .threads = variant / 2 == 1 ? 2 : 3};
     KernelsError error;
     g_setenv("ONEDNN_MAX_CPU_ISA", INSTRUCTION_SETS[variant / 2], true);
     Kernels *kernels =
