@@ -2,7 +2,6 @@
 
 typedef struct {
     int32_t id;
-    const char *text;
     bool normalized, single_word, strips_left, strips_right;
 } AddedToken;
 
@@ -26,7 +25,7 @@ static AddedToken *find_or_add(AddedTokens *added, const char *text, Vocabulary 
     if (position >= 0)
         return token_at(added, position);
     int32_t id = trie_find(&vocabulary->trie, text_of(text));
-    AddedToken token = {id < 0 ? vocabulary_append(vocabulary, text) : id, text};
+    AddedToken token = {id < 0 ? vocabulary_append(vocabulary, text) : id};
     trie_add(&added->positions, text_of(text), (int32_t)added->tokens->len);
     g_array_append_val(added->tokens, token);
     return token_at(added, (int32_t)added->tokens->len - 1);
@@ -42,13 +41,20 @@ static void read_token(AddedTokens *added, const Json *entry, Vocabulary *vocabu
     token->strips_right = json_bool(entry, "rstrip", false);
 }
 
-static void make_matchers(AddedTokens *added, const Normalizer *normalizer) {
+/* A token that is looked for in normalised text also decodes to that form. */
+static void make_matchers(AddedTokens *added, Vocabulary *vocabulary,
+                          const Normalizer *normalizer) {
     NormalizerScratch scratch = normalizer_scratch_make();
     for (int32_t position = 0; position < (int32_t)added->tokens->len; position++) {
         AddedToken *token = token_at(added, position);
         Matcher *matcher = &added->matchers[token->normalized];
-        Text text = text_of(g_steal_pointer(&token->text));
-        text = token->normalized ? normalize(normalizer, text, &scratch) : text;
+        Token *entry = vocabulary_token(vocabulary, token->id);
+        Text text = text_of(entry->text);
+        if (token->normalized) {
+            text = normalize(normalizer, text, &scratch);
+            entry->text =
+                g_string_chunk_insert_len(vocabulary->texts, text.start, text.end - text.start);
+        }
         trie_add(&matcher->trie, text, position);
         matcher->may_start[(uint8_t)*text.start] = true;
     }
@@ -64,7 +70,7 @@ AddedTokens *added_tokens_new(const Json *list, Vocabulary *vocabulary,
     JSON_EACH (entry, list)
         if (*json_string(entry, "content", ""))
             read_token(added, entry, vocabulary);
-    make_matchers(added, normalizer);
+    make_matchers(added, vocabulary, normalizer);
     return added;
 }
 

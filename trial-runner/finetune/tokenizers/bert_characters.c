@@ -1,5 +1,7 @@
 #include "trial-runner/finetune/tokenizers/bert_characters.h"
 
+#include "trial-runner/finetune/tokenizers/bert_ranges.h"
+
 bool is_chinese(int32_t c) {
     static const int32_t blocks[][2] = {{0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},
                                         {0x20000, 0x2a6df}, {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf},
@@ -10,17 +12,21 @@ bool is_chinese(int32_t c) {
     return false;
 }
 
+static bool is_of_class(int32_t c, CharClass wanted) {
+    const CharRange *range = CHAR_RANGES;
+    for (size_t count = G_N_ELEMENTS(CHAR_RANGES); count > 1; count -= count / 2)
+        range += range[count / 2].first <= c ? count / 2 : 0;
+    return c <= range->last && range->class == wanted;
+}
+
 bool is_accent(int32_t c) {
-    return utf8proc_category(c) == UTF8PROC_CATEGORY_MN;
+    return is_of_class(c, ACCENT);
 }
 
 bool is_unwanted(int32_t c) {
-    if (c == '\t' || c == '\n' || c == '\r')
-        return false;
-    return c == 0xfffd || is_in_categories(c, UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_CO);
+    return is_of_class(c, DROP);
 }
 
 bool is_punctuation(int32_t c) {
-    return c < 0x80 ? g_ascii_ispunct(c)
-                    : is_in_categories(c, UTF8PROC_CATEGORY_PC, UTF8PROC_CATEGORY_PO);
+    return c < 0x80 ? g_ascii_ispunct(c) : is_of_class(c, PUNCT);
 }

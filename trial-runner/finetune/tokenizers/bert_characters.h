@@ -1,4 +1,5 @@
-/* The classes of characters that BERT's normaliser and splitter go by. */
+/* The classes of characters that BERT's normaliser and splitter go by. The `tokenizers` library
+ * takes them from an old edition of Unicode, so utf8proc's would give other ids. */
 #pragma once
 
 #include "trial-runner/finetune/tokenizers/unicode.h"
