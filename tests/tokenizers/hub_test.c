@@ -3,38 +3,10 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
-#include "tests/tokenizers/mock_hub.h"
+#include "tests/tokenizers/hub_support.h"
 #include "trial-runner/finetune/hub/hub.h"
 
-#define REPOSITORY "hf/hub/models--owner--model"
-#define SNAPSHOT REPOSITORY "/snapshots/" MOCK_COMMIT
-#define WEIGHTS "0123456789 the weights of the model, or something like them"
 #define UNREACHABLE "can't reach the Hugging Face Hub"
-
-static MockHub *start_hub(void) {
-    static const char *const unset[] = {"HF_HUB_CACHE", "HF_TOKEN", "HF_TOKEN_PATH",
-                                        "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"};
-    MockHub *hub = mock_hub_start();
-    for (size_t i = 0; i < G_N_ELEMENTS(unset); i++)
-        g_unsetenv(unset[i]);
-    g_setenv("no_proxy", "*", true);
-    g_setenv("HF_HOME", scratch_path("hf"), true);
-    g_setenv("HF_ENDPOINT", hub->url, true);
-    mock_hub_put(hub, "config.json", "{}");
-    mock_hub_put(hub, "tokenizer_config.json", "{\"do_lower_case\": false}");
-    mock_hub_put(hub, "tokenizer.json", "{\"model\": {}}");
-    mock_hub_put(hub, "vocab.txt", "[UNK]");
-    mock_hub_put(hub, "model.safetensors", WEIGHTS);
-    mock_hub_put(hub, "pytorch_model.bin", "the same weights, pickled");
-    return hub;
-}
-
-static const char *fetch(const char *model, bool weights) {
-    Error error;
-    char *folder = hub_fetch(&(HubRequest){model, ".", weights}, &error);
-    assert_ok(folder, error);
-    return test_keep(folder, g_free);
-}
 
 static const char *refusal(const char *model, ErrorKind kind) {
     Error error;
@@ -258,6 +230,16 @@ START_TEST(each_refusal_says_what_to_do) {
 }
 END_TEST
 
+START_TEST(a_mirror_that_lacks_the_commit_leaves_no_mark) {
+    MockHub *hub = start_hub();
+    fetch("owner/model", false);
+    hub->refusal = 404;
+    assert_contains(refusal("owner/model", ERROR_INPUT), "has none of model.safetensors");
+    hub->refusal = 0;
+    assert_weights_arrive();
+}
+END_TEST
+
 START_TEST(a_repository_without_weights_is_refused) {
     MockHub *hub = start_hub();
     mock_hub_put(hub, "model.safetensors", NULL);
@@ -298,6 +280,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_wrong_checksum_never_enters_the_cache);
     tcase_add_test(tests, it_waits_for_another_download_and_shows_its_progress);
     tcase_add_loop_test(tests, each_refusal_says_what_to_do, 0, G_N_ELEMENTS(REFUSALS));
+    tcase_add_test(tests, a_mirror_that_lacks_the_commit_leaves_no_mark);
     tcase_add_test(tests, a_repository_without_weights_is_refused);
     tcase_add_test(tests, a_folder_never_reaches_the_hub);
     return suite;

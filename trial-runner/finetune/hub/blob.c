@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/text.h"
+
 enum { MAX_FRUITLESS_TRIES = 3, RETRY_PAUSE_US = 250 * 1000, LOCK_PAUSE_US = 100 * 1000 };
 enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64, READ_BYTES = 1 << 20 };
 
@@ -88,35 +90,44 @@ static bool download(HubConnection *connection, const Blob *blob, const char *pa
     return done;
 }
 
-/* The lock's descriptor; or -1, with errno EWOULDBLOCK where it is worth another try. */
-static int try_lock(const char *path) {
+typedef enum { LOCK_HELD, LOCK_BUSY, LOCK_UNSUPPORTED } LockState;
+
+/* A holder may delete the file as it lets go, and a lock on that one keeps nobody out. */
+static LockState try_lock(int fd) {
     struct stat status;
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return -1;
-    /* Some cluster file systems have no locks; there the checksum is the only guard. A holder may
-     * also have deleted the file as it let go. */
-    bool taken = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (!taken && (fstat(fd, &status) != 0 || status.st_nlink > 0))
-        return fd;
-    close(fd);
-    errno = EWOULDBLOCK;
-    return -1;
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK ? LOCK_BUSY : LOCK_UNSUPPORTED;
+    return fstat(fd, &status) == 0 && status.st_nlink == 0 ? LOCK_BUSY : LOCK_HELD;
+}
+
+/* Some cluster file systems have no locks, and there two processes must not share a part. */
+static bool download_unlocked(HubConnection *connection, const Blob *blob, Error *error) {
+    g_autofree char *mark = text_random_hex(4);
+    g_autofree char *partial = g_strdup_printf("%s.%s.incomplete", blob->path, mark);
+    bool done = download(connection, blob, partial, error);
+    unlink(partial);
+    return done;
+}
+
+static void watch_other(HubConnection *connection, const Blob *blob, const char *partial) {
+    struct stat theirs;
+    hub_report(connection, blob->url_path, stat(partial, &theirs) == 0 ? theirs.st_size : 0,
+               blob->head->size_bytes);
+    g_usleep(LOCK_PAUSE_US);
 }
 
 bool blob_download(HubConnection *connection, const Blob *blob, Error *error) {
     g_autofree char *partial = g_strconcat(blob->path, ".incomplete", NULL);
-    int lock = -1;
-    while ((lock = try_lock(blob->lock_path)) < 0) {
-        struct stat theirs;
-        if (errno != EWOULDBLOCK)
+    for (;; watch_other(connection, blob, partial)) {
+        int lock = open(blob->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (lock < 0)
             return error_from_errno(error, "can't lock %s", blob->lock_path);
-        hub_report(connection, blob->url_path, stat(partial, &theirs) == 0 ? theirs.st_size : 0,
-                   blob->head->size_bytes);
-        g_usleep(LOCK_PAUSE_US);
+        LockState state = try_lock(lock);
+        bool done = g_file_test(blob->path, G_FILE_TEST_EXISTS) ||
+                    (state == LOCK_HELD && download(connection, blob, partial, error)) ||
+                    (state == LOCK_UNSUPPORTED && download_unlocked(connection, blob, error));
+        close(lock);
+        if (done || state != LOCK_BUSY)
+            return done;
     }
-    bool done =
-        g_file_test(blob->path, G_FILE_TEST_EXISTS) || download(connection, blob, partial, error);
-    close(lock);
-    return done;
 }

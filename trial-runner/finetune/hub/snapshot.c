@@ -14,6 +14,7 @@ struct Snapshot {
     HubConnection *connection;
     const char *repository;
     char *root, *locks, *commit, *folder;
+    bool is_served; /* the Hub has answered for a file of this commit */
 };
 
 static bool refuse(const Snapshot *snapshot, const HubReply *reply, Error *error) {
@@ -31,19 +32,21 @@ static bool refuse(const Snapshot *snapshot, const HubReply *reply, Error *error
     if (g_str_equal(reply->error_code, "EntryNotFound"))
         return error_in_field(error, "model", "%s has no config.json; name a Transformers model",
                               snapshot->repository);
-    return error_in_field(error, "model",
-                          "%s is not a folder, and the Hub has no such model or refuses it (%ld); "
-                          "check the spelling, and set HF_TOKEN to a valid token if it is private",
-                          snapshot->repository, reply->status);
+    return error_in_field(
+        error, "model",
+        "%s is not a folder, and the Hub has no such model or refuses it (%ld); "
+        "check the spelling, and HF_TOKEN if the model is private or the token has expired",
+        snapshot->repository, reply->status);
 }
 
 /* The commit and the ETag become names in the cache. */
-static bool accept_head(const Snapshot *snapshot, const HubReply *reply, Error *error) {
+static bool accept_head(Snapshot *snapshot, const HubReply *reply, Error *error) {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_";
     if (reply->status >= 400)
         return refuse(snapshot, reply, error);
-    return (is_hex_digest(reply->commit, COMMIT_DIGITS) && reply->etag[0] &&
-            strspn(reply->etag, plain) == strlen(reply->etag)) ||
+    snapshot->is_served = is_hex_digest(reply->commit, COMMIT_DIGITS) && reply->etag[0] &&
+                          strspn(reply->etag, plain) == strlen(reply->etag);
+    return snapshot->is_served ||
            hub_unreachable(snapshot->connection, "something else answered in its place", error);
 }
 
@@ -66,7 +69,7 @@ static bool write_note(const char *path, const char *text, Error *error) {
     return make_parent(path, error) && file_write(path, text, strlen(text), 0666, error);
 }
 
-static char *find_commit(const Snapshot *snapshot, const char *revision, Error *error) {
+static char *find_commit(Snapshot *snapshot, const char *revision, Error *error) {
     g_autofree char *ref = g_build_filename(snapshot->root, "refs", revision, NULL);
     g_autofree char *url_path = url_path_of(snapshot, revision, "config.json");
     g_autofree char *known = NULL;
@@ -134,12 +137,6 @@ static bool download(const Snapshot *snapshot, const char *url_path, const HubRe
            blob_download(snapshot->connection, &(Blob){url_path, head, path, lock_path}, error);
 }
 
-/* A mirror may send no error code. */
-static bool says_no_such_file(const HubReply *reply) {
-    return reply->status == 404 &&
-           (!reply->error_code[0] || g_str_equal(reply->error_code, "EntryNotFound"));
-}
-
 bool snapshot_fetch(Snapshot *snapshot, const char *file, Error *error) {
     g_autofree char *url_path = url_path_of(snapshot, snapshot->commit, file);
     g_autofree char *absence =
@@ -150,8 +147,11 @@ bool snapshot_fetch(Snapshot *snapshot, const char *file, Error *error) {
         return true;
     if (!hub_head(snapshot->connection, url_path, &head, error))
         return false;
-    if (says_no_such_file(&head))
+    if (head.status == 404 && g_str_equal(head.error_code, "EntryNotFound"))
         return write_note(absence, "", error);
+    /* A mirror may give no code, and then it could be the commit that it lacks. */
+    if (head.status == 404 && !head.error_code[0])
+        return !snapshot->is_served || write_note(absence, "", error);
     return accept_head(snapshot, &head, error) && download(snapshot, url_path, &head, error) &&
            link_blob(snapshot, file, head.etag, error);
 }
