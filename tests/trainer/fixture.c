@@ -15,6 +15,16 @@ const char *reference_path(const char *name) {
     return source_path(test_format("tests/reference/models/%s", name));
 }
 
+bool use_cuda_stand_in(void) {
+    const char *module = build_path("tests/cuda/cuda-stand-in.so");
+    if (!g_file_test(module, G_FILE_TEST_EXISTS)) {
+        test_skip("the CUDA stand-in is not built");
+        return false;
+    }
+    return g_setenv("FTHPO_CUDA_MODULE", module, TRUE) &&
+           g_setenv("CUDA_VISIBLE_DEVICES", "0", TRUE);
+}
+
 void prepare_settings(const Json *settings, const char *model, const char *rows) {
     Json *request = parse_json("{\"space\": {}, \"seed\": 42, \"weights\": true}");
     Json *all = json_set(request, "settings", json_object());

@@ -9,6 +9,10 @@
 /* A folder or file under tests/reference/models. */
 const char *reference_path(const char *name);
 
+/* Has this process and its children train on the CUDA back end's host stand-in. False after
+ * test_skip. */
+bool use_cuda_stand_in(void);
+
 /* Prepares the folder `search`. Unless the settings say otherwise, `rows` is every split. */
 void prepare_settings(const Json *settings, const char *model, const char *rows);
 /* The same for a tiny model and its rows. `members` is the inside of a JSON object. */

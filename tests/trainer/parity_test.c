@@ -144,16 +144,20 @@ static void check_gradients(Case *test) {
     assert_below(test, "gradients (relative)", worst, 1e-3);
 }
 
+static void check_first_batch(Case *test) {
+    g_autoptr(Batch) batch = first_rows(test, test->learner.course.batch_rows);
+    Goal goal = trial_goal(&test->trial, batch->shape.sequences, batch->shape.target_tokens);
+    goal.total = test->learner.loss_total;
+    check_logits(test, batch, goal, NULL);
+    check_logits(test, batch, goal,
+                 &(Learning){.frozen_depth = test->learner.optimizer.frozen_depth});
+    check_gradients(test);
+}
+
 START_TEST(logits_and_gradients_match) {
     Case test;
     case_open(&test, _i);
-    g_autoptr(Batch) batch = first_rows(&test, test.learner.course.batch_rows);
-    Goal goal = trial_goal(&test.trial, batch->shape.sequences, batch->shape.target_tokens);
-    goal.total = test.learner.loss_total;
-    check_logits(&test, batch, goal, NULL);
-    check_logits(&test, batch, goal,
-                 &(Learning){.frozen_depth = test.learner.optimizer.frozen_depth});
-    check_gradients(&test);
+    check_first_batch(&test);
     case_close(&test);
 }
 END_TEST
@@ -202,16 +206,32 @@ static const char *generated(Case *test, const Json *options) {
     return test_keep(json_print(all), g_free);
 }
 
+static void check_generation(Case *test) {
+    const Json *decodings = json_get(test->reference, "generated");
+    ck_assert_int_eq(json_first(decodings) != NULL,
+                     test->trial.model->layout->config.encoder_decoder);
+    JSON_EACH (options, decodings) {
+        ck_assert_str_eq(generated(test, options),
+                         test_keep(json_print(json_get(options, "tokens")), g_free));
+    }
+}
+
 START_TEST(greedy_and_beam_search_give_the_same_tokens) {
     Case test;
     case_open(&test, _i);
-    const Json *decodings = json_get(test.reference, "generated");
-    ck_assert_int_eq(json_first(decodings) != NULL,
-                     test.trial.model->layout->config.encoder_decoder);
-    JSON_EACH (options, decodings) {
-        ck_assert_str_eq(generated(&test, options),
-                         test_keep(json_print(json_get(options, "tokens")), g_free));
-    }
+    check_generation(&test);
+    case_close(&test);
+}
+END_TEST
+
+START_TEST(the_cuda_code_matches_on_its_stand_in) {
+    Case test;
+    if (!use_cuda_stand_in())
+        return;
+    case_open(&test, _i);
+    ck_assert(!device_is_host(test.trial.kernels));
+    check_first_batch(&test);
+    check_generation(&test);
     case_close(&test);
 }
 END_TEST
@@ -223,5 +243,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(parity, logits_and_gradients_match, 0, names->len);
     tcase_add_loop_test(parity, twenty_steps_give_the_trainers_losses, 0, names->len);
     tcase_add_loop_test(parity, greedy_and_beam_search_give_the_same_tokens, 0, names->len);
+    tcase_add_loop_test(test_case(suite, "stand-in"), the_cuda_code_matches_on_its_stand_in, 0,
+                        names->len);
     return suite;
 }

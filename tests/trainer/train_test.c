@@ -69,6 +69,27 @@ START_TEST(micro_batches_get_the_whole_batchs_dropout) {
 }
 END_TEST
 
+START_TEST(a_batch_that_does_not_fit_is_split_unless_its_size_is_fixed) {
+    if (!use_cuda_stand_in())
+        return;
+    run_ok("for i in $(seq 20); do cat %s; done > rows.jsonl", reference_path("rows.jsonl"));
+    prepare_settings(
+        parse_json(
+            "{" PAIRS
+            ", \"per_device_train_batch_size\": 280, \"max_steps\": 1, \"max_eval_samples\": 3}"),
+        reference_path("bert"), "rows.jsonl");
+    Outcome split = attempt_ok((Attempt){"split", .prefix = "STAND_IN_MEMORY_MIB=3"});
+    Outcome whole =
+        attempt_ok((Attempt){"whole", .prefix = "CUDA_VISIBLE_DEVICES= FTHPO_MICRO_BATCH=280"});
+    ck_assert_int_lt(json_int(split.facts, "micro_batch", 280), 280);
+    ck_assert_double_eq_tol(metric_at(&split, 0, "loss"), metric_at(&whole, 0, "loss"), 1e-5);
+    Outcome forced =
+        attempt_run((Attempt){"forced", .prefix = "STAND_IN_MEMORY_MIB=3 FTHPO_MICRO_BATCH=280"});
+    ck_assert_str_eq(json_string(forced.failure, "kind", ""), "out_of_memory");
+    assert_contains(json_string(forced.failure, "message", ""), "activations");
+}
+END_TEST
+
 START_TEST(a_seed_repeats_bit_for_bit_and_another_differs) {
     prepare_tiny("bert", PAIRS);
     Outcome first = attempt_ok((Attempt){"first", .prefix = "FTHPO_THREADS=2"});
@@ -104,6 +125,22 @@ START_TEST(a_paused_trial_resumes_with_the_same_bits) {
     ck_assert_int_eq(report_count(&resumed), 7);
     for (int i = 0; i < 7; i++)
         ck_assert_str_eq(printed(report_at(&resumed, i)), printed(report_at(&unbroken, i + 5)));
+    ck_assert(same_weights("unbroken", "paused"));
+}
+END_TEST
+
+START_TEST(the_cuda_code_resumes_in_bf16_on_its_stand_in) {
+    if (!use_cuda_stand_in())
+        return;
+    prepare_tiny(variety[_i][0],
+                 test_format("%s, \"bf16\": true, \"max_steps\": 2, \"max_eval_samples\": 3",
+                             variety[_i][1]));
+    Outcome unbroken = attempt_from("unbroken", 0, "c");
+    attempt_from("paused", 0, "p");
+    Outcome resumed = attempt_from("paused", 0.25, NULL);
+    ck_assert_str_eq(json_string(resumed.facts, "precision", ""), "bf16");
+    ck_assert_int_eq(first_step(&resumed), 1);
+    ck_assert_str_eq(printed(report_at(&resumed, 0)), printed(report_at(&unbroken, 1)));
     ck_assert(same_weights("unbroken", "paused"));
 }
 END_TEST
@@ -259,6 +296,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(steps, accumulation_with_a_short_last_batch_equals_the_large_batch, 0,
                         kinds);
     tcase_add_loop_test(steps, micro_batches_get_the_whole_batchs_dropout, 0, kinds);
+    tcase_add_test(steps, a_batch_that_does_not_fit_is_split_unless_its_size_is_fixed);
     tcase_add_test(steps, a_seed_repeats_bit_for_bit_and_another_differs);
     tcase_add_test(steps, evaluations_are_spread_over_a_fractional_run);
     tcase_add_test(steps, a_fine_tuned_t5_ends_its_outputs);
@@ -266,6 +304,7 @@ Suite *test_suite(void) {
     tcase_add_test(steps, a_model_from_scratch_learns);
     TCase *files = test_case(suite, "files");
     tcase_add_loop_test(files, a_paused_trial_resumes_with_the_same_bits, 0, kinds);
+    tcase_add_loop_test(files, the_cuda_code_resumes_in_bf16_on_its_stand_in, 0, kinds);
     tcase_add_test(files, a_kill_while_saving_leaves_the_earlier_checkpoint);
     tcase_add_loop_test(
         files, without_its_checkpoint_a_trial_trains_again_and_reports_only_what_is_new, 0, 3);

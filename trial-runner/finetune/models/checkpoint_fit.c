@@ -56,12 +56,12 @@ static int row_named(const Json *id2label, const char *label, int count) {
     JSON_EACH (entry, id2label) {
         guint64 id;
         if (!entry->string || !cJSON_IsString(entry) ||
+            g_ascii_strcasecmp(entry->valuestring, label) != 0 ||
             !g_ascii_string_to_unsigned(entry->string, 10, 0, count - 1, &id, NULL))
             continue;
+        row = (int)id;
         if (strcmp(entry->valuestring, label) == 0)
-            return (int)id;
-        if (g_ascii_strcasecmp(entry->valuestring, label) == 0)
-            row = (int)id;
+            break;
     }
     return row;
 }

@@ -30,14 +30,25 @@ void device_close(Kernels *kernels) {
         kernels->close(kernels);
 }
 
+static void *no_room(const Kernels *kernels, size_t bytes, const char *what, Error *error) {
+    error_set(error, ERROR_MEMORY,
+              "out of memory: %s has no room for %s (%zu MiB). Run fewer trials at once, or "
+              "choose a smaller model or max_length",
+              kernels->device_name, what, bytes >> 20);
+    return NULL;
+}
+
 void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *error) {
     void *memory = kernels->allocate(kernels, MAX(bytes, 1));
-    if (!memory)
-        error_set(error, ERROR_MEMORY,
-                  "out of memory: %s has no room for %s (%zu MiB). Run fewer trials at once, or "
-                  "choose a smaller model or max_length",
-                  kernels->device_name, what, bytes >> 20);
-    return memory;
+    return memory ? memory : no_room(kernels, bytes, what, error);
+}
+
+void *device_allocate_with_headroom(Kernels *kernels, size_t bytes, const char *what,
+                                    Error *error) {
+    const double usable_share = 0.7;
+    if ((double)bytes > usable_share * (double)kernels->available_bytes(kernels))
+        return no_room(kernels, bytes, what, error);
+    return device_allocate(kernels, bytes, what, error);
 }
 
 bool device_download(Kernels *kernels, void *host, const void *from, size_t bytes, Error *error) {

@@ -16,6 +16,8 @@ static inline bool device_is_host(const Kernels *kernels) {
 
 /* Zeroed. No room is ERROR_MEMORY, and the message names `what`. */
 void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *error);
+/* The same, but it leaves room for the kernels' own scratch space, which grows with a batch. */
+void *device_allocate_with_headroom(Kernels *kernels, size_t bytes, const char *what, Error *error);
 /* Waits, and reports any operation that has failed. */
 bool device_download(Kernels *kernels, void *host, const void *from, size_t bytes, Error *error);
 

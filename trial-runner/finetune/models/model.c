@@ -125,10 +125,12 @@ size_t model_measure(const Model *model, const BatchShape *shape, const Goal *go
 }
 
 bool model_reserve(Model *model, size_t bytes, Error *error) {
+    Kernels *kernels = model->kernels;
     if (bytes <= model->workspace_bytes)
         return true;
-    model->kernels->release(model->kernels, model->workspace);
-    model->workspace = device_allocate(model->kernels, bytes, "a batch's activations", error);
+    kernels->release(kernels, model->workspace);
+    model->workspace =
+        device_allocate_with_headroom(kernels, bytes, "a batch's activations", error);
     model->workspace_bytes = model->workspace ? bytes : 0;
     return model->workspace != NULL;
 }

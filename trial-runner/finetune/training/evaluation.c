@@ -3,6 +3,9 @@
 #include "trial-runner/finetune/models/device.h"
 #include "trial-runner/finetune/models/generation.h"
 
+/* A generating step has only one row a beam, so it takes many inputs to keep a device busy. */
+enum { CPU_BEAMS_AT_ONCE = 192, GPU_BEAMS_AT_ONCE = 1024, ENCODER_BUDGETS = 6 };
+
 /* A walk over a split in batches, which halve whenever one doesn't fit. */
 typedef struct Walk Walk;
 struct Walk {
@@ -10,25 +13,25 @@ struct Walk {
     const Split *split;
     size_t count;
     int max_rows;
-    /* Adds item `index` to the batch, and returns what it costs in tokens. */
-    int (*add)(const Walk *, Batch *, size_t index);
+    int max_tokens;
+    void (*add)(const Walk *, Batch *, size_t index);
     bool (*run)(const Walk *, const Batch *, size_t first, Error *);
     Goal goal;
     char **texts;
 };
 
 static void fill(const Walk *walk, Batch *batch, size_t first) {
-    int budget = trial_token_budget(walk->trial);
+    const BatchShape *shape = &batch->shape;
     batch_restart(batch);
-    for (size_t i = first; i < walk->count && budget > 0 && batch->shape.sequences < walk->max_rows;
-         i++)
-        budget -= walk->add(walk, batch, i);
+    while (first + shape->sequences < walk->count && shape->sequences < walk->max_rows &&
+           shape->tokens + shape->target_tokens < walk->max_tokens)
+        walk->add(walk, batch, first + shape->sequences);
 }
 
 static bool walk_split(Walk *walk, Error *error) {
     int asked = walk->trial->settings.per_device_eval_batch_size;
     g_autoptr(Batch) batch = batch_new(&walk->trial->model->layout->config);
-    walk->max_rows = asked > 0 ? asked : G_MAXINT;
+    walk->max_rows = asked > 0 ? MIN(asked, walk->max_rows) : walk->max_rows;
     for (size_t first = 0; first < walk->count;) {
         fill(walk, batch, first);
         if (walk->run(walk, batch, first, error))
@@ -41,10 +44,8 @@ static bool walk_split(Walk *walk, Error *error) {
     return true;
 }
 
-static int add_example(const Walk *walk, Batch *batch, size_t row) {
-    int before = batch->shape.tokens + batch->shape.target_tokens;
+static void add_example(const Walk *walk, Batch *batch, size_t row) {
     batch_add_example(batch, walk->trial->dataset, walk->split, row);
-    return batch->shape.tokens + batch->shape.target_tokens - before;
 }
 
 static bool run_examples(const Walk *walk, const Batch *batch, size_t first, Error *error) {
@@ -72,8 +73,10 @@ static bool find_loss_and_logits(const Trial *trial, const Split *split, Predict
     Walk walk = {trial,
                  split,
                  split->rows,
-                 .add = add_example,
-                 .run = run_examples,
+                 G_MAXINT,
+                 trial_token_budget(trial),
+                 add_example,
+                 run_examples,
                  .goal =
                      trial_goal(trial, split->rows, count_target_tokens(trial->dataset, split))};
     walk.goal.total = results;
@@ -97,14 +100,8 @@ Decoding trial_decoding(const Trial *trial) {
                       settings->repetition_penalty, settings->length_penalty};
 }
 
-/* A generating step has one row a beam, so a batch needs many more inputs than the encoder would.
- */
-static int add_input(const Walk *walk, Batch *batch, size_t index) {
-    enum { ENCODER_SHARE = 8, BEAM_COST_TOKENS = 6 };
-    size_t row = walk->split->input_rows[index];
-    batch_add_row_input(batch, walk->split, row);
-    return MAX(split_input_length(walk->split, row) / ENCODER_SHARE,
-               BEAM_COST_TOKENS * walk->trial->settings.generation_num_beams);
+static void add_input(const Walk *walk, Batch *batch, size_t index) {
+    batch_add_row_input(batch, walk->split, walk->split->input_rows[index]);
 }
 
 static bool run_inputs(const Walk *walk, const Batch *batch, size_t first, Error *error) {
@@ -120,12 +117,15 @@ static bool run_inputs(const Walk *walk, const Batch *batch, size_t first, Error
 
 static bool generate_texts(const Trial *trial, const Split *split, Predictions *predictions,
                            Error *error) {
+    int beams = device_is_host(trial->kernels) ? CPU_BEAMS_AT_ONCE : GPU_BEAMS_AT_ONCE;
     predictions->texts = g_new0(char *, split->input_count + 1);
     Walk walk = {trial,
                  split,
                  split->input_count,
-                 .add = add_input,
-                 .run = run_inputs,
+                 beams / trial->settings.generation_num_beams,
+                 ENCODER_BUDGETS * trial_token_budget(trial),
+                 add_input,
+                 run_inputs,
                  .texts = predictions->texts};
     return walk_split(&walk, error);
 }

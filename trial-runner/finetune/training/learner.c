@@ -6,8 +6,6 @@
 
 /* How far ahead to look for the largest micro-batch. A larger one later grows the workspace. */
 enum { SURVEY_ROWS = 1 << 20 };
-/* The rest is for the kernels' own scratch space, and for other processes. */
-static const double usable_memory_share = 0.7;
 
 bool learner_open(Learner *learner, const Trial *trial, int evaluations, Error *error) {
     *learner = (Learner){
@@ -73,17 +71,14 @@ static int fast_micro_batch(Learner *learner) {
 }
 
 bool learner_fit_memory(Learner *learner, int rows, Error *error) {
-    Kernels *kernels = learner->trial->kernels;
-    double room = usable_memory_share * (double)kernels->available_bytes(kernels);
     learner->micro_batch =
         rows > 0 ? MIN(rows, learner->course.batch_rows) : fast_micro_batch(learner);
-    for (;; learner->micro_batch = (learner->micro_batch + 1) / 2) {
-        size_t bytes = bytes_needed(learner);
+    while (!model_reserve(learner->trial->model, bytes_needed(learner), error)) {
         if (rows > 0 || learner->micro_batch == 1)
-            return model_reserve(learner->trial->model, bytes, error);
-        if ((double)bytes <= room && model_reserve(learner->trial->model, bytes, error))
-            return true;
+            return false;
+        learner->micro_batch = (learner->micro_batch + 1) / 2;
     }
+    return true;
 }
 
 static Goal step_goal(const Learner *learner, Rows rows) {
