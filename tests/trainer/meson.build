@@ -10,7 +10,7 @@ test_programs += {
     'args': ['-DREFERENCES_DIR="@0@"'.format(meson.current_source_dir() / '../reference/models')]},
   'trainer': {
     'sources': [trainer_fixture, files('train_test.c')],
-    'dependencies': weights_dep},
+    'dependencies': training_dep},
   'trainer-saved-models': {
     'sources': [trainer_fixture, files('saved_model_test.c')],
     'suite': 'python'},

@@ -3,7 +3,8 @@
 #include <signal.h>
 
 #include "tests/trainer/fixture.h"
-#include "trial-runner/finetune/weights/weights.h"
+#include "trial-runner/finetune/training/evaluation.h"
+#include "trial-runner/finetune/training/learner.h"
 
 /* Between them they have every kind of tensor, dropout and checkpointed row. */
 static const char *const variety[][2] = {
@@ -69,24 +70,25 @@ START_TEST(micro_batches_get_the_whole_batchs_dropout) {
 }
 END_TEST
 
+static size_t little_memory(G_GNUC_UNUSED Kernels *kernels) {
+    return 80 << 10;
+}
+
 START_TEST(a_batch_that_does_not_fit_is_split_unless_its_size_is_fixed) {
-    if (!use_cuda_stand_in())
-        return;
-    run_ok("for i in $(seq 20); do cat %s; done > rows.jsonl", reference_path("rows.jsonl"));
-    prepare_settings(
-        parse_json(
-            "{" PAIRS
-            ", \"per_device_train_batch_size\": 280, \"max_steps\": 1, \"max_eval_samples\": 3}"),
-        reference_path("bert"), "rows.jsonl");
-    Outcome split = attempt_ok((Attempt){"split", .prefix = "STAND_IN_MEMORY_MIB=3"});
-    Outcome whole =
-        attempt_ok((Attempt){"whole", .prefix = "CUDA_VISIBLE_DEVICES= FTHPO_MICRO_BATCH=280"});
-    ck_assert_int_lt(json_int(split.facts, "micro_batch", 280), 280);
-    ck_assert_double_eq_tol(metric_at(&split, 0, "loss"), metric_at(&whole, 0, "loss"), 1e-5);
-    Outcome forced =
-        attempt_run((Attempt){"forced", .prefix = "STAND_IN_MEMORY_MIB=3 FTHPO_MICRO_BATCH=280"});
-    ck_assert_str_eq(json_string(forced.failure, "kind", ""), "out_of_memory");
-    assert_contains(json_string(forced.failure, "message", ""), "activations");
+    Error error;
+    g_auto(Trial) trial = {0};
+    g_auto(Learner) learner = {0};
+    g_auto(Evaluation) evaluation = {{0}};
+    prepare_tiny("bert", PAIRS ", \"per_device_train_batch_size\": 14");
+    assert_ok(trial_open(&trial, "search", NULL, NULL, &error) &&
+                  learner_open(&learner, &trial, 0, &error),
+              error);
+    trial.kernels->available_bytes = little_memory;
+    assert_ok(evaluate(&trial, &trial.dataset->validation, &evaluation, &error), error);
+    ck_assert(!learner_fit_memory(&learner, 14, &error));
+    ck_assert_int_eq(error.kind, ERROR_MEMORY);
+    assert_ok(learner_fit_memory(&learner, 0, &error) && learner_step(&learner, &error), error);
+    ck_assert_int_lt(learner.micro_batch, 14);
 }
 END_TEST
 

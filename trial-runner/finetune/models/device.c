@@ -45,8 +45,8 @@ void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *e
 
 void *device_allocate_with_headroom(Kernels *kernels, size_t bytes, const char *what,
                                     Error *error) {
-    const double usable_share = 0.7;
-    if ((double)bytes > usable_share * (double)kernels->available_bytes(kernels))
+    const double usable_share = 0.75, cublas_bytes = device_is_host(kernels) ? 0 : 256 << 20;
+    if ((double)bytes > usable_share * ((double)kernels->available_bytes(kernels) - cublas_bytes))
         return no_room(kernels, bytes, what, error);
     return device_allocate(kernels, bytes, what, error);
 }

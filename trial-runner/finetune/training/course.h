@@ -18,7 +18,6 @@ typedef struct {
 
 Course course_plan(const FinetuneSettings *settings, size_t rows, uint64_t seed, int evaluations);
 void course_clear(Course *course);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Course, course_clear)
 
 typedef struct {
     const uint32_t *at;

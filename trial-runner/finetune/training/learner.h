@@ -20,6 +20,7 @@ typedef struct {
 /* Clear it afterwards, whatever the result. */
 bool learner_open(Learner *learner, const Trial *trial, int evaluations, Error *error);
 void learner_clear(Learner *learner);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Learner, learner_clear)
 
 /* Allocates for micro-batches of `rows`; 0 chooses a size that is fast and fits. */
 bool learner_fit_memory(Learner *learner, int rows, Error *error);

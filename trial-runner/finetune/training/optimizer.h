@@ -15,7 +15,6 @@ typedef struct {
 bool optimizer_open(Optimizer *optimizer, Parameters *parameters, const FinetuneSettings *settings,
                     Error *error);
 void optimizer_clear(Optimizer *optimizer);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Optimizer, optimizer_clear)
 
 /* Steps count from 0. With clipping, it leaves the gradient's norm in adamw.gradient_norm. */
 void optimizer_step(Optimizer *optimizer, int64_t step, double rate);
