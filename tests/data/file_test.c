@@ -46,6 +46,8 @@ static const FileCase readable[] = {
     {"a.tsv", "text\tlabel\n\"a \"\"b\"\"\"\tpos\n\"c\nd\"\tneg\n", NULL, "a \"b\"=pos|c\nd=neg"},
     {"a.tsv", "text\tlabel\n\"a\" b\tpos\nc\tneg\n", NULL, "\"a\" b=pos|c=neg", "plain text"},
     {"a.tsv", "text\tlabel\n\"a\tpos\nb\tneg\nc\"\tpos\n", NULL, "\"a=pos|b=neg|c\"=pos"},
+    {"a.tsv", "text\tlabel\nso \"\"\tneg\n\"a\tpos\nb\"\tpos\n", NULL,
+     "so \"\"=neg|\"a=pos|b\"=pos"},
     {"a.csv", "text,label\n\"a\" b,pos\nc,neg\n", "'quoting': 'none'", "\"a\" b=pos|c=neg"},
     {"a.csv", "text,label\ncaf\xE9,pos\nb,neg\n", "'encoding': 'cp1252'", "café=pos|b=neg"},
     {"a.csv", "q,a,label\nw,x,pos\ny,z,neg\n", "'text': ['a', 'q']", "x+w=pos|z+y=neg"},
@@ -63,6 +65,7 @@ END_TEST
 static const FileCase refused[] = {
     {"a.csv", " \n", NULL, "finetune.train: a.csv: the file is empty"},
     {"a.csv", "text,label\n", NULL, "has no rows"},
+    {"a.csv", "text,label\n,pos\n,neg\n", NULL, "line 2: a column is empty from here on"},
     {"a.xlsx", "PK", NULL, "save or unpack it as CSV"},
     {"a.csv", "Survey\nid,sentence,lable\n1,a,pos\n2,b,neg\n", "'text': 'sentence'",
      "finetune.label: a.csv: there is no column `label`; the nearest is `lable`. Set `label:` to "
@@ -84,8 +87,7 @@ static const FileCase refused[] = {
     {"a.csv", "text,label\na,pos\ncaf\xE9,neg\n", NULL, "line 3: this is not UTF-8 text"},
     {"a.csv", "text,label\na,pos\n", "'encoding': 'klingon'", "finetune.encoding"},
     {"a.csv", "text,label\na,pos\n", "'delimiter': '::'", "finetune.delimiter"},
-    {"a.jsonl", "{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b", NULL,
-     "line 2 should be one whole"},
+    {"a.jsonl", "{\"text\": \"a\", \"label\": 1}\n{\"text\": \"b", NULL, "line 2, column "},
     {"a.jsonl", "{\"text\": \"a\", \"label\": 1}\n7\n", NULL, "line 2: a row must be an object"},
     {"a.jsonl", "{\"text\": \"a\", \"label\": 1, \"label\": 2}\n", NULL, "`label` is there twice"},
 };

@@ -102,6 +102,7 @@ static const struct {
 } refused[] = {
     {"pos/pos", NULL, "finetune.label: the training rows have one label only"},
     {"/", NULL, "no row has both a text and a label"},
+    {"1.5/2/2/1/2.5/9", NULL, "line 7: the score 9 is the sum of those above it"},
     {"0.5/0.5", NULL, "every training score is 0.5"},
     {"0.5/1.5/2.5x/3.5", NULL, "a.csv: line 4: the score `2.5x` is not a plain number"},
     {"3,8/1,25", NULL, "line 2: the label `3,8` could be a score with a decimal comma, or two"},

@@ -1,5 +1,7 @@
 #include "trial-runner/finetune/data/corpus.h"
 
+#include <math.h>
+
 #include "trial-runner/finetune/data/label_cells.h"
 #include "trial-runner/finetune/data/source_text.h"
 #include "trial-runner/finetune/data/split.h"
@@ -86,12 +88,27 @@ static bool add_row(Row row, Error *error) {
     return true;
 }
 
+/* A spreadsheet's last row may be its total, which would dwarf every real score. */
+static bool check_total(const Source *source, const GArray *examples, Error *error) {
+    const Example *last = example_at(examples, examples->len - 1);
+    double sum = 0, largest = 0;
+    for (const Example *example = example_at(examples, 0); example < last; example++) {
+        sum += example->answer.score;
+        largest = MAX(largest, fabs(example->answer.score));
+    }
+    return fabs(sum) <= 3 * largest || fabs(last->answer.score - sum) > 0.01 * fabs(sum) ||
+           source_refuse(source, last->line, error,
+                         "the score %g is the sum of those above it; delete this row of totals",
+                         last->answer.score);
+}
+
 static bool add_source(Corpus *corpus, Source *source, const Spellings *spellings, Error *error) {
     for (size_t row = 0; row < table_rows(source->table); row++)
         if (!add_row((Row){corpus, source, spellings, row}, error))
             return false;
-    return corpus->examples[source->part]->len > 0 ||
-           source_refuse(source, table_line(source->table, 0), error,
+    if (corpus->examples[source->part]->len > 0)
+        return check_total(source, corpus->examples[source->part], error);
+    return source_refuse(source, table_line(source->table, 0), error,
                          "no row has both a text and a label: labels are empty, null or -1. Name "
                          "a labelled file in `%s:`",
                          part_name(source->part));

@@ -92,7 +92,9 @@ static bool take_lines(Reading *reading, const char *text, Error *error) {
         }
         g_autoptr(Json) object = json_parse(line, (gssize)length, error);
         if (!object)
-            return error_prefix(error, "line %u should be one whole JSON object", number);
+            return error_set(error, ERROR_INPUT,
+                             "line %u, %s. Each line must be one whole JSON object", number,
+                             error->message);
         if (!take_object(reading, object, number, error))
             return error_prefix(error, "line %u", number);
     }

@@ -75,6 +75,14 @@ static RecordResult read_lines(Records *records) {
                                                                      : RECORD_OPEN_QUOTE;
 }
 
+/* In a record of one line that has a quoted field: a longer one may be several rows misread. */
+static bool has_doubled_quote(Records *records, const char *start) {
+    size_t size = (size_t)(records->next - start);
+    const char opening[] = {(char)csv_get_delim(&records->parser), '"'};
+    return records->next_line == records->line + 1 && memmem(start, size, "\"\"", 2) &&
+           (*start == '"' || memmem(start, size, opening, sizeof opening));
+}
+
 RecordResult records_next(Records *records) {
     const char *start = records->next;
     if (start >= records->end)
@@ -83,8 +91,7 @@ RecordResult records_next(Records *records) {
     g_string_chunk_clear(records->text);
     records->line = records->next_line;
     RecordResult result = read_lines(records);
-    records->saw_doubled_quote |=
-        result == RECORD_READ && memmem(start, (size_t)(records->next - start), "\"\"", 2);
+    records->saw_doubled_quote |= result == RECORD_READ && has_doubled_quote(records, start);
     return result;
 }
 

@@ -62,9 +62,10 @@ char *source_text_decode(char *bytes, size_t size, const char *encoding, Error *
         return NULL;
     if (!g_utf8_validate_len(text, size, &end)) {
         error_set(error, ERROR_INPUT,
-                  "line %zu: this is not %s text. Save the file as UTF-8, or name its encoding, as "
+                  "line %zu: %s is not %s text. Save the file as UTF-8, or name its encoding, as "
                   "in `encoding: cp1252` or `encoding: utf-16`",
-                  line_number(text, end), encoding ? encoding : "UTF-8");
+                  line_number(text, end), *end ? "this" : "a NUL byte",
+                  encoding ? encoding : "UTF-8");
         return NULL;
     }
     remove_marks(text);
@@ -117,7 +118,7 @@ char *text_folded(const char *text) {
     if (strlen(trimmed) > LONGEST_NAME)
         return g_steal_pointer(&trimmed);
     g_autofree char *lower = g_utf8_casefold(trimmed, -1);
-    g_autofree char *composed = g_utf8_normalize(lower, -1, G_NORMALIZE_NFC);
+    g_autofree char *composed = g_utf8_normalize(lower, -1, G_NORMALIZE_NFKC);
     GString *folded = g_string_new(NULL);
     for (const char *p = composed; *p; p = g_utf8_next_char(p))
         if (!is_blank(p))

@@ -165,19 +165,40 @@ static void warn_of_overlap(const Corpus *corpus, Findings *findings) {
     }
 }
 
-static void say_empty_texts(const Corpus *corpus, Findings *findings) {
+static bool describe_empty_cells(const Corpus *corpus, Findings *findings, Error *error) {
     const GArray *train = corpus->examples[PART_TRAIN];
-    Tally texts = {0}, targets = {0};
+    const Source *source = &corpus->sources.parts[PART_TRAIN];
+    Task task = corpus->labels.task;
+    Tally texts[TEXT_COUNT] = {0}, label_lists = {0};
     for (size_t row = 0; row < train->len; row++) {
         const Example *example = example_at(train, row);
-        if (!*example->texts[TEXT_FIRST] && !*example->texts[TEXT_SECOND])
-            tally_add(&texts, example->line);
-        if (corpus->labels.task == TASK_TEXT_TO_TEXT && !*example->texts[TEXT_TARGET])
-            tally_add(&targets, example->line);
+        for (TextRole role = 0; role < TEXT_COUNT; role++)
+            if (!*example->texts[role] &&
+                (role == TEXT_TARGET ? task == TASK_TEXT_TO_TEXT
+                                     : role < corpus->sources.text_columns))
+                tally_add(&texts[role], example->line);
+        if (task == TASK_MULTI_LABEL && example->answer.label_count == 0)
+            tally_add(&label_lists, example->line);
     }
-    const Source *source = &corpus->sources.parts[PART_TRAIN];
-    say_tally(source, texts, "training on", "empty text", "", findings);
-    say_tally(source, targets, "training on", "empty target", "", findings);
+    say_tally(source, label_lists, "training on", "row", " with none of the labels", findings);
+    for (TextRole role = 0; role < TEXT_COUNT; role++) {
+        const char *key = role == TEXT_TARGET ? "target" : "text";
+        say_tally(source, texts[role], "training on",
+                  role == TEXT_TARGET ? "empty target" : "empty text", "", findings);
+        if (texts[role].count == train->len)
+            return source_refuse(
+                source, texts[role].first_line, error,
+                "a column is empty from here on; check that `%s:` names the right one", key);
+    }
+    return true;
+}
+
+static void warn_of_few_rows(size_t rows, Findings *findings) {
+    if (rows < FEW_VALIDATION_ROWS)
+        findings_warn(findings, "small_validation",
+                      "with %zu validation row%s, the ranking is mostly chance; raise "
+                      "`validation_share`, or name a larger `validation:` file",
+                      rows, plural(rows));
 }
 
 bool summary_add(const Corpus *corpus, Findings *findings, Error *error) {
@@ -193,13 +214,7 @@ bool summary_add(const Corpus *corpus, Findings *findings, Error *error) {
     for (DataPart part = 0; part < PART_COUNT; part++)
         if (corpus->sources.parts[part].table)
             say_left_out(&corpus->sources.parts[part], findings);
-    say_empty_texts(corpus, findings);
     warn_of_overlap(corpus, findings);
-    size_t rows = corpus->examples[PART_VALIDATION]->len;
-    if (rows < FEW_VALIDATION_ROWS)
-        findings_warn(findings, "small_validation",
-                      "with %zu validation row%s, the ranking is mostly chance; raise "
-                      "`validation_share`, or name a larger `validation:` file",
-                      rows, plural(rows));
-    return sound;
+    warn_of_few_rows(corpus->examples[PART_VALIDATION]->len, findings);
+    return sound && describe_empty_cells(corpus, findings, error);
 }
