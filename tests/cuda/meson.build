@@ -23,3 +23,15 @@ stand_in = static_library('cuda_stand_in', stand_in_sources,
 stand_in_dep = declare_dependency(link_with: stand_in, include_directories: stand_in_include)
 
 shared_module('cuda-stand-in', link_whole: stand_in, name_prefix: '')
+
+test_programs += {
+  'cuda-stand-in': {
+    'sources': files('stand_in_test.cpp'), 'dependencies': stand_in_dep, 'args': stand_in_args},
+  'cuda-device': {
+    'sources': files('device_test.cpp'), 'dependencies': stand_in_dep, 'args': stand_in_args},
+  'cuda-cases': {
+    'sources': files('cases_test.cpp'),
+    'dependencies': [kernel_cases_dep, stand_in_dep],
+    'args': stand_in_args},
+  'cuda-trainer': {'sources': files('../trainer/fixture.c', 'trainer_test.c'), 'dependencies': libm},
+}

@@ -43,6 +43,7 @@ static const AttentionCase CASES[] = {
     {{"a batch", MEDIUM}, 4, 32, DROPOUT | STRIDED, {33, 16, 8, 49, 25, 2}},
     {{"a batch of T5", MEDIUM}, 2, 24, BIAS | CAUSAL | DROPOUT, {131, 30}, .reach = 64},
     {{"a batch of DeBERTa", MEDIUM}, 2, 20, POSITIONS | DROPOUT, {100, 37, 5}, .reach = 99},
+    {{"deep heads", MEDIUM}, 1, 80, DROPOUT, {70, 17}, {35, 66}},
     {{"a generation step", MEDIUM}, 8, 64, BIAS | CAUSAL | CACHE, {17, 17, 17}, {1, 1, 1}, 8},
     {{"MiniLM", LARGE}, 12, 32, DROPOUT | STRIDED, {128, 41, 64, 17, 200, 9}},
     {{"512 tokens", LARGE}, 3, 64, DROPOUT, {512, 301}},
@@ -141,6 +142,9 @@ static void allow_attention_error(Rig *rig, Tensor *t) {
 static Tensor *gradient_of(Rig *rig, const char *name, const Tensor *x) {
     Tensor *gradient = x ? strided_tensor(rig, name, x->type, x->rows, x->width, x->stride) : NULL;
     allow_attention_error(rig, gradient);
+    /* A query with few keys takes the rounding of y into its gradient almost undiluted. */
+    if (gradient && rig->bf16)
+        gradient->floor = 0.4;
     return gradient;
 }
 

@@ -7,7 +7,9 @@
  *   STAND_IN_CAPABILITY  75 for a T4; the default is 80
  *   STAND_IN_MEMORY_MIB  the default is 1024
  *   STAND_IN_DRIVER      the CUDA version of the driver, such as 12040; 0 for no driver
- *   STAND_IN_ERROR       the number of the error that finding the device gives */
+ *   STAND_IN_ERROR       the number of the error that finding the device gives
+ *   STAND_IN_REPORT      if 1, destroying a stream prints how many calls would have made the host
+ *                        wait for a real device */
 #pragma once
 
 #include <cmath>
@@ -71,9 +73,6 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
                             cudaStream_t stream);
 
 namespace stand_in {
-
-/* How many calls so far would have made the host wait for a real device. */
-long wait_count();
 
 void refuse_host_pointers(const void *argument, size_t bytes);
 void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,

@@ -55,10 +55,6 @@ void stand_in::count_wait() {
     waits++;
 }
 
-long stand_in::wait_count() {
-    return waits;
-}
-
 void stand_in::require_stream(cudaStream_t stream) {
     if (!stream)
         fault("work was put on the default stream");
@@ -122,6 +118,8 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     require_stream(stream);
     delete stream;
+    if (setting("STAND_IN_REPORT", 0))
+        fprintf(stderr, "CUDA stand-in: the host waited %ld times\n", waits);
     return cudaSuccess;
 }
 

@@ -84,6 +84,9 @@ inline uint32_t __float_as_uint(float value) {
 inline float rsqrtf(float x) {
     return 1.0f / sqrtf(x);
 }
+/* CUDA's overloads for mixed types compare as unsigned, so none is allowed. */
+template <class A, class B> void min(A, B) = delete;
+template <class A, class B> void max(A, B) = delete;
 inline int min(int a, int b) {
     return a < b ? a : b;
 }
