@@ -32,6 +32,8 @@ foreach name, made : cli_printed_files
 endforeach
 
 # The daemon.
+executable('fthpo-daemon', daemon_sources, dependencies: scheduler_core_dep,
+  install: true, install_dir: libexec_dir)
 
 # The trial runner. Binding every symbol at the start spares each fork from doing it again.
 executable('fthpo-runner', 'trial-runner/main.c', dependencies: runner_dep,

@@ -19,8 +19,8 @@ static const Column search_columns[] = {
     SEARCH(id, WHOLE),         SEARCH(name, TEXT),         SEARCH(state, SEARCH_STATE),
     SEARCH(message, TEXT),     SEARCH(created_at, NUMBER), SEARCH(ended_at, NUMBER),
     SEARCH(elapsed_s, NUMBER), SEARCH(prepared, FLAG),     SEARCH(has_test, FLAG),
-    SEARCH(is_check, FLAG),    SEARCH(forgiven, WHOLE),    SEARCH(shown, DOCUMENT),
-    SEARCH(spec, DOCUMENT),
+    SEARCH(is_check, FLAG),    SEARCH(forgiven, WHOLE),    SEARCH(own_attempts, WHOLE),
+    SEARCH(shown, DOCUMENT),   SEARCH(spec, DOCUMENT),
 };
 
 static const Column trial_columns[] = {

@@ -4,6 +4,8 @@
 
 #include "storage/statements.h"
 
+enum { MOST_BEST_PARAMS = 1000 };
+
 static SearchRecord *read_search(Query *query) {
     SearchRecord *search = search_record_new();
     columns_read(&search_table, search, query->row);
@@ -25,13 +27,17 @@ GPtrArray *history_searches(Store *store, Error *error) {
     return store_check(store, error) ? g_steal_pointer(&searches) : NULL;
 }
 
+void history_no_search(const char *name, Error *error) {
+    error_set(error, ERROR_NOT_FOUND, "there is no search named '%.80s'; `fthpo status` lists them",
+              name);
+}
+
 SearchRecord *history_search(Store *store, const char *name, Error *error) {
     g_autoptr(Query) query = store_select(store, &search_table, "WHERE name = ?", "s", name);
     if (query_next(query))
         return read_search(query);
     if (store_check(store, error))
-        error_set(error, ERROR_NOT_FOUND,
-                  "there is no search named '%.80s'; `fthpo status` lists them", name);
+        history_no_search(name, error);
     return NULL;
 }
 
@@ -83,12 +89,16 @@ bool history_has_running(Store *store, int64_t search, bool *running, Error *err
     return store_check(store, error);
 }
 
-Json *history_best_params(Store *store, int64_t search, int64_t limit, Error *error) {
+Json *history_best_params(Store *store, const char *name, Error *error) {
+    g_autoptr(SearchRecord) search = history_search(store, name, error);
+    if (!search)
+        return NULL;
     g_autoptr(Json) list = json_array();
-    g_autoptr(Query) query = store_query(store,
-                                         "SELECT params FROM trials WHERE search = ? AND number > 0"
-                                         " AND tier < ? ORDER BY tier, score, number LIMIT ?",
-                                         "iii", search, (int64_t)TIER_REPEAT, limit);
+    g_autoptr(Query) query =
+        store_query(store,
+                    "SELECT params FROM trials WHERE search = ? AND number > 0"
+                    " AND tier < ? ORDER BY tier, score, number LIMIT ?",
+                    "iii", search->id, (int64_t)TIER_REPEAT, (int64_t)MOST_BEST_PARAMS);
     while (query_next(query))
         json_push(list, column_json(query->row, 0));
     return store_check(store, error) ? g_steal_pointer(&list) : NULL;
@@ -105,4 +115,13 @@ char *history_action(Store *store, const TrialRecord *trial, double epoch, Error
     if (store_check(store, error))
         error_set(error, ERROR_NOT_FOUND, "no such report");
     return NULL;
+}
+
+bool history_is_in_state(Store *store, const char *name, SearchState state) {
+    g_autoptr(Query) query =
+        store_query(store, "SELECT 1 FROM searches WHERE name = ? AND state = ?", "ss", name,
+                    search_state_name(state));
+    bool found = query_next(query);
+    Error error;
+    return store_check(store, &error) && found;
 }

@@ -26,8 +26,9 @@ typedef struct {
     double created_at, ended_at, elapsed_s;
     bool prepared;
     bool has_test;
-    bool is_check;    /* never listed, and deleted once it has been answered */
-    int64_t forgiven; /* failures up to this trial came before a `resume`, and stop nothing */
+    bool is_check;        /* never listed, and deleted once it has been answered */
+    int64_t forgiven;     /* failures up to this trial came before a `resume`, and stop nothing */
+    int64_t own_attempts; /* how many trial 0 has had */
     bool write_pending;
 } SearchRecord;
 

@@ -9,7 +9,8 @@ static const char *const migrations[] = {
     "  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state TEXT NOT NULL, message TEXT,"
     "  created_at REAL NOT NULL, ended_at REAL, elapsed_s REAL NOT NULL,"
     "  prepared INTEGER NOT NULL, has_test INTEGER NOT NULL, is_check INTEGER NOT NULL,"
-    "  forgiven INTEGER NOT NULL, shown TEXT NOT NULL, spec TEXT NOT NULL);"
+    "  forgiven INTEGER NOT NULL, own_attempts INTEGER NOT NULL,"
+    "  shown TEXT NOT NULL, spec TEXT NOT NULL);"
 
     "CREATE TABLE trials ("
     "  search INTEGER NOT NULL, number INTEGER NOT NULL, state TEXT NOT NULL, params TEXT,"

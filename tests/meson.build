@@ -17,6 +17,11 @@ support_dep = declare_dependency(
     dependencies: [check, common_dep]),
   dependencies: [check, common_dep])
 
+service_dep = declare_dependency(
+  link_with: static_library('test_service', 'support/service.c',
+    dependencies: [support_dep, http_client_dep]),
+  dependencies: http_client_dep)
+
 subdir('common')
 subdir('kernels')
 subdir('cuda')

@@ -1,0 +1,85 @@
+#include "scheduler/core/doubts.h"
+
+#include <math.h>
+
+enum { ALIKE_TO_HALT = 3, FAILURES_TO_HALT = 10 };
+
+/* Trials that failed alike. */
+typedef struct {
+    int count;
+    double shared[]; /* each choice's value while all of them had the same; then NAN */
+} Group;
+
+struct Doubts {
+    const Space *space;
+    GHashTable *groups; /* by signature */
+    int failures;
+    int most_alike; /* among groups that no single choice value explains */
+    bool objective_seen;
+};
+
+Doubts *doubts_new(const Space *space) {
+    Doubts *doubts = g_new0(Doubts, 1);
+    doubts->space = space;
+    doubts->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return doubts;
+}
+
+void doubts_free(Doubts *doubts) {
+    g_hash_table_unref(doubts->groups);
+    g_free(doubts);
+}
+
+void doubts_note_objective(Doubts *doubts) {
+    doubts->objective_seen = true;
+}
+
+void doubts_forgive(Doubts *doubts) {
+    g_hash_table_remove_all(doubts->groups);
+    doubts->failures = doubts->most_alike = 0;
+}
+
+static bool depends_on_parameters(const TrialRecord *trial) {
+    FailureKind kind = FAILURE_NONE;
+    failure_kind_from_name(json_string(trial->failure, "kind", NULL), &kind);
+    return kind == FAILURE_OUT_OF_MEMORY || kind == FAILURE_DIVERGED;
+}
+
+/* Returns whether one value of some choice could still be the whole cause. */
+static bool join(Group *group, const Space *space, const Json *params) {
+    double setting[SPACE_MAX_PARAMETERS];
+    space_setting(space, params, setting);
+    bool explained = false;
+    for (int i = 0; i < space->count; i++) {
+        const Parameter *parameter = &space->parameters[i];
+        if (parameter->kind != PARAMETER_CHOICE || parameter->levels < 2)
+            continue;
+        group->shared[i] = group->count == 0 || group->shared[i] == setting[i] ? setting[i] : NAN;
+        explained |= !isnan(group->shared[i]);
+    }
+    group->count++;
+    return explained;
+}
+
+void doubts_note_failure(Doubts *doubts, const TrialRecord *trial) {
+    doubts->failures++;
+    if (doubts->objective_seen || depends_on_parameters(trial))
+        return;
+    Group *group = g_hash_table_lookup(doubts->groups, trial->signature);
+    if (!group) {
+        group = g_malloc0(sizeof(Group) + (size_t)doubts->space->count * sizeof(double));
+        g_hash_table_insert(doubts->groups, g_strdup(trial->signature), group);
+    }
+    if (!join(group, doubts->space, trial->params))
+        doubts->most_alike = MAX(doubts->most_alike, group->count);
+}
+
+const char *doubts_halt(const Doubts *doubts, int running, bool has_result) {
+    /* After two, a trial that is already running can be the third. */
+    int alike = doubts->most_alike + (doubts->most_alike > 1 && running > 0);
+    if (!doubts->objective_seen && alike >= ALIKE_TO_HALT)
+        return "three trials failed in the same way, and none reported the objective";
+    if (!has_result && doubts->failures >= FAILURES_TO_HALT)
+        return "ten trials failed, and none succeeded";
+    return NULL;
+}

@@ -1,0 +1,210 @@
+#include "scheduler/core/machine.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "scheduler/core/gpu_health.h"
+
+/* What a CPU trial is taken to need, when the spec doesn't say how many run at once. */
+enum { TRIAL_MEMORY_MIB = 3072 };
+
+Machine *machine_new(void) {
+    Machine *machine = g_new0(Machine, 1);
+    machine->cores = g_array_new(false, false, sizeof(Core));
+    machine->gpus = g_array_new(false, false, sizeof(Gpu));
+    return machine;
+}
+
+void machine_free(Machine *machine) {
+    g_array_unref(machine->cores);
+    g_array_unref(machine->gpus);
+    g_free(machine);
+}
+
+void machine_add_core(Machine *machine, int id) {
+    Core core = {.id = id};
+    g_array_append_val(machine->cores, core);
+}
+
+void machine_add_gpu(Machine *machine, const GpuReading *reading) {
+    Gpu gpu = {.reading = *reading};
+    g_array_append_val(machine->gpus, gpu);
+}
+
+int machine_capacity(const Machine *machine) {
+    return machine->slots ? machine->slots : (int)machine->cores->len;
+}
+
+Gpu *machine_gpu(const Machine *machine, const char *uuid) {
+    for (guint i = 0; i < machine->gpus->len; i++)
+        if (g_str_equal(g_array_index(machine->gpus, Gpu, i).reading.uuid, uuid))
+            return &g_array_index(machine->gpus, Gpu, i);
+    return NULL;
+}
+
+static bool can_ever_fit(const Machine *machine, const Spec *spec, bool can_use_gpus, double gpus,
+                         Error *error) {
+    if (gpus > 0 && !can_use_gpus)
+        return error_in_field(error, "resources.gpus",
+                              "resources.gpus: this fthpo was built without CUDA. Install the CUDA "
+                              "Toolkit and build it again, or set gpus: 0");
+    if (gpus > 1 && spec->kind == SPEC_FINETUNE)
+        return error_in_field(
+            error, "resources.gpus",
+            "resources.gpus: the built-in trainer uses one GPU a trial. Set gpus: "
+            "1, and the other cards run other trials");
+    if (ceil(gpus) > machine->gpus->len)
+        return error_in_field(
+            error, "resources.gpus",
+            "resources.gpus is %g, but the daemon has %u GPUs. Lower it, or restart "
+            "the daemon where nvidia-smi and CUDA_VISIBLE_DEVICES show more",
+            gpus, machine->gpus->len);
+    if (spec->cpus > machine->cores->len)
+        return error_in_field(error, "resources.cpus",
+                              "resources.cpus is %" PRId64
+                              ", but the daemon has %u cores; lower it",
+                              spec->cpus, machine->cores->len);
+    return true;
+}
+
+static int64_t trials_at_once(const Machine *machine, const Spec *spec, const Need *need) {
+    int64_t most = machine_capacity(machine);
+    if (need->gpus > 0)
+        most = MIN(most, (int64_t)machine->gpus->len / need->gpus * (WHOLE_GPU / need->share));
+    else if (!spec->parallel && !machine->slots)
+        most = MIN(most, MAX(1, machine->memory_mib / TRIAL_MEMORY_MIB));
+    if (spec->parallel)
+        most = MIN(most, spec->parallel);
+    return most;
+}
+
+bool machine_need(const Machine *machine, const Spec *spec, bool can_use_gpus, Need *need,
+                  Error *error) {
+    double gpus = isnan(spec->gpus) ? can_use_gpus && machine->gpus->len > 0 : spec->gpus;
+    *need = (Need){.gpus = (int)ceil(gpus),
+                   .share = gpus < 1 ? MAX(1, (int)(gpus * WHOLE_GPU + 1e-6)) : WHOLE_GPU,
+                   .own_cores = spec->cpus > 0};
+    if (!can_ever_fit(machine, spec, can_use_gpus, gpus, error))
+        return false;
+    need->parallel = trials_at_once(machine, spec, need);
+    /* One thread each for many trials does more work than many threads for one, so threads only
+     * take up the cores that trials can't. */
+    double busy = fmin((double)need->parallel, space_size(&spec->space));
+    busy = fmax(1, spec->trials ? fmin(busy, (double)spec->trials) : busy);
+    need->threads = spec->cpus ? (int)spec->cpus : MAX(1, (int)(machine->cores->len / busy));
+    return true;
+}
+
+int machine_free_cores(const Machine *machine) {
+    int count = 0;
+    for (guint i = 0; i < machine->cores->len; i++)
+        count += !g_array_index(machine->cores, Core, i).taken;
+    return count;
+}
+
+static bool has_room(const Gpu *gpu, const Need *need, double now) {
+    return gpu->share_used + need->share <= WHOLE_GPU && !gpu_trouble(gpu, now);
+}
+
+Shortage machine_shortage(const Machine *machine, const Need *need, bool first, double now) {
+    int usable = 0, roomy = 0;
+    for (guint i = 0; need->gpus > 0 && i < machine->gpus->len; i++) {
+        usable += !gpu_trouble(&g_array_index(machine->gpus, Gpu, i), now);
+        roomy += has_room(&g_array_index(machine->gpus, Gpu, i), need, now);
+    }
+    if (roomy < need->gpus)
+        return usable < need->gpus ? SHORT_OF_USABLE_GPUS : SHORT_OF_GPUS;
+    bool may_share = machine->slots || (!need->own_cores && (first || need->gpus > 0));
+    if (machine->running >= machine_capacity(machine) ||
+        (machine_free_cores(machine) < need->threads && !may_share))
+        return SHORT_OF_CORES;
+    return SHORT_OF_NOTHING;
+}
+
+/* A fraction goes to the fullest card that has room, which keeps whole cards whole. */
+static void choose_gpus(const Machine *machine, const Need *need, double now, Json *uuids) {
+    const Gpu *fullest = NULL;
+    int wanted = need->gpus;
+    for (guint i = 0; wanted > 0 && i < machine->gpus->len; i++) {
+        const Gpu *gpu = &g_array_index(machine->gpus, Gpu, i);
+        if (!has_room(gpu, need, now))
+            continue;
+        if (need->share == WHOLE_GPU) {
+            json_push(uuids, cJSON_CreateString(gpu->reading.uuid));
+            wanted--;
+        } else if (!fullest || gpu->share_used > fullest->share_used) {
+            fullest = gpu;
+        }
+    }
+    if (fullest)
+        json_push(uuids, cJSON_CreateString(fullest->reading.uuid));
+}
+
+Json *machine_choose(const Machine *machine, const Need *need, double now) {
+    Json *grant = json_object();
+    if (need->gpus > 0) {
+        choose_gpus(machine, need, now, json_add(grant, "gpus", json_array()));
+        json_set_number(grant, "share", need->share);
+    }
+    if (machine_free_cores(machine) < need->threads)
+        return grant;
+    Json *cores = json_add(grant, "cores", json_array());
+    for (guint i = 0, chosen = 0; chosen < (guint)need->threads; i++)
+        if (!g_array_index(machine->cores, Core, i).taken) {
+            json_push(cores, cJSON_CreateNumber(g_array_index(machine->cores, Core, i).id));
+            chosen++;
+        }
+    return grant;
+}
+
+/* A restored grant may name a card or a core that this daemon wasn't given. */
+static void account(Machine *machine, const Json *grant, int sign, double now) {
+    machine->running += sign;
+    JSON_EACH (uuid, json_get(grant, "gpus")) {
+        Gpu *gpu = machine_gpu(machine, uuid->valuestring);
+        if (!gpu)
+            continue;
+        gpu->share_used += sign * (int)json_int(grant, "share", 0);
+        gpu->idle_since = now;
+        gpu->held_by_others = false;
+    }
+    JSON_EACH (id, json_get(grant, "cores"))
+        for (guint i = 0; i < machine->cores->len; i++)
+            if (g_array_index(machine->cores, Core, i).id == id->valueint)
+                g_array_index(machine->cores, Core, i).taken = sign > 0;
+}
+
+void machine_take(Machine *machine, const Json *grant) {
+    account(machine, grant, 1, INFINITY);
+}
+
+void machine_release(Machine *machine, const Json *grant, double now) {
+    account(machine, grant, -1, now);
+}
+
+static void append_cores(GString *text, const Json *cores) {
+    g_string_append(text, !cores ? "shared cores" : cores->child->next ? "cores " : "core ");
+    for (const Json *first = json_first(cores), *last = NULL; first; first = last->next) {
+        for (last = first; last->next && last->next->valueint == last->valueint + 1;)
+            last = last->next;
+        g_string_append_printf(text, "%s%d", first == cores->child ? "" : ",", first->valueint);
+        if (last != first)
+            g_string_append_printf(text, "-%d", last->valueint);
+    }
+}
+
+char *machine_describe_grant(const Machine *machine, const Json *grant) {
+    GString *text = g_string_new(NULL);
+    JSON_EACH (uuid, json_get(grant, "gpus"))
+        g_string_append_printf(text, "%s%d", text->len ? "," : "GPU ",
+                               machine_gpu(machine, uuid->valuestring)->reading.index);
+    if (text->len == 0)
+        append_cores(text, json_get(grant, "cores"));
+    return g_string_free(text, false);
+}
+
+double machine_share(const Machine *machine, const Need *need) {
+    if (need->gpus > 0)
+        return (double)need->gpus * need->share / WHOLE_GPU / MAX(1, machine->gpus->len);
+    return machine->slots ? 1.0 / machine->slots : (double)need->threads / machine->cores->len;
+}
