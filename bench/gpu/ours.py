@@ -35,15 +35,15 @@ def prepare(row: Row, trainer: Path, folder: Path) -> None:
         raise RuntimeError(done.stdout + done.stderr)
 
 
-def report_times_s(connection: socket.socket) -> list[float]:
+def report_times_s(listener: socket.socket) -> list[float]:
     times_s = []
-    for line in connection.makefile():
-        message = json.loads(line)
-        if message["type"] == "failure":
-            raise RuntimeError(message["message"])
-        if message["type"] == "report":
-            times_s.append(time.perf_counter())
-            connection.sendall(VERDICT)
+    with listener.accept()[0] as connection, connection.makefile() as lines:
+        for message in map(json.loads, lines):
+            if message["type"] == "failure":
+                raise RuntimeError(message["message"])
+            if message["type"] == "report":
+                times_s.append(time.perf_counter())
+                connection.sendall(VERDICT)
     return times_s
 
 
@@ -61,9 +61,6 @@ def step_ms(row: Row, trainer: Path, folder: Path, device: str) -> float:
         listener.listen()
         listener.settimeout(60)
         command = [trainer, Path("train"), folder]
-        with (
-            subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL),
-            listener.accept()[0] as connection,
-        ):
-            first_s, second_s = report_times_s(connection)
+        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL):
+            first_s, second_s = report_times_s(listener)
     return (second_s - first_s) * 1000 / row.steps

@@ -4,7 +4,8 @@
 
 namespace {
 
-constexpr int THREADS_PER_PROCESSOR = 1024;
+/* What fits at once when each has up to 80 registers. More would only add a short last wave. */
+constexpr int THREADS_PER_PROCESSOR = 768;
 
 __global__ void add_to_totals(PartialSums partial) {
     float *total = nullptr;

@@ -126,6 +126,7 @@ template <class T, int DEPTH> struct Tiles {
             }
             if (index * STEP<DEPTH> < end)
                 fetch(step(index), index * STEP<DEPTH>);
+            __syncwarp(); /* lanes part ways while they fetch, and tensor cores need them all */
             if (index > first_index)
                 use(step(index - 1), (index - 1) * STEP<DEPTH>);
         }
@@ -180,11 +181,11 @@ template <Owner OWNER, int WIDTH>
 INLINE void hide_unseen(Fragment<WIDTH> &scores, const Tile &tile, int start) {
     bool causal = tile.pass.op.causal;
     int others = OWNER == QUERIES ? tile.keys.count : tile.queries.count;
+    int farthest_ahead = causal ? tile.shift() : INT32_MAX;
     if (causal || start + WIDTH > others)
         each_score<OWNER>(scores, tile, start, [&](float &score, int query, int key) {
-            if ((OWNER == QUERIES ? key : query) >= others ||
-                (causal && key > query + tile.shift()))
-                score = -INFINITY;
+            bool exists = (OWNER == QUERIES ? key : query) < others;
+            score = exists & (key - query <= farthest_ahead) ? score : -INFINITY;
         });
 }
 

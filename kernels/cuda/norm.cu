@@ -16,9 +16,9 @@ INLINE Chunk standardise(Chunk values, Place place, float mean, float scale) {
 }
 
 template <class T> INLINE Chunk form_sum(const Norm &op, Place place) {
-    Chunk sum = place.drop(op.dropout, place.load<T>(op.x, op.width) + place.load_vector(op.bias));
-    if (op.residual)
-        sum = sum + place.load<T>(op.residual, op.width);
+    Chunk x = place.load<T>(op.x, op.width), bias = place.load_vector(op.bias);
+    Chunk residual = op.residual ? place.load<T>(op.residual, op.width) : Chunk{};
+    Chunk sum = residual + place.drop(op.dropout, x + bias);
     if (op.sum)
         place.store<T>(op.sum, op.width, sum);
     return sum;
@@ -67,9 +67,9 @@ __global__ void __launch_bounds__(MAX_THREADS)
         Place place = own_place(op.rows, op.width, first + threadIdx.y);
         Floats<2> statistics = read<2>(op.statistics + 2 * static_cast<size_t>(place.row),
                                        place.row < op.rows ? 2 : 0);
-        Chunk dy = place.drop(op.output_dropout, place.load<T>(gradients.dy, op.width));
-        Chunk standard =
-            standardise(place.load<T>(op.sum, op.width), place, statistics[0], statistics[1]);
+        Chunk dy = place.load<T>(gradients.dy, op.width), sum = place.load<T>(op.sum, op.width);
+        Chunk standard = standardise(sum, place, statistics[0], statistics[1]);
+        dy = place.drop(op.output_dropout, dy);
         d_gain = d_gain + dy * standard;
         d_shift = d_shift + dy;
         Chunk d_sum =

@@ -125,24 +125,37 @@ template <class T> struct Rows {
     }
 };
 
-/* The block starts to copy `count` rows from `first` on. What `rows` lacks becomes zero. */
-template <int DEPTH, class T> INLINE void fetch_rows(T *tile, Rows<T> rows, int first, int count) {
+/* Calls copy(to, row, column) for this thread's vectors of a tile. Rows past the end repeat the
+ * last one; whatever they lead to is masked or never stored. */
+template <int DEPTH, class T, class Copy>
+INLINE void each_own_vector(T *tile, int first, int count, int last, Copy copy) {
     constexpr int N = VECTOR_BYTES / sizeof(T), PER_ROW = DEPTH / N;
-    int column = threadIdx.x % PER_ROW * N, available = rows.width - column;
+    int column = threadIdx.x % PER_ROW * N;
 #pragma unroll 1
-    for (int row = threadIdx.x / PER_ROW; row < count; row += blockDim.x / PER_ROW) {
-        T *to = tile + row * PITCH<T, DEPTH> + column;
-        bool exists = first + row < rows.count;
-        const T *from = rows.row(exists ? first + row : 0) + column;
-        if (exists && Packed<T, N>::fits(from, available)) {
-            copy_async(to, from);
-            continue;
-        }
-        *reinterpret_cast<Packed<T, N> *>(to) = {};
+    for (int row = threadIdx.x / PER_ROW; row < count; row += blockDim.x / PER_ROW)
+        copy(tile + row * PITCH<T, DEPTH> + column, min(first + row, last), column);
+}
+
+template <class T> INLINE void fetch_vector(T *to, const T *from, int available) {
+    constexpr int N = VECTOR_BYTES / sizeof(T);
+    if (Packed<T, N>::fits(from, available))
+        return copy_async(to, from);
 #pragma unroll 1
-        for (int i = 0; exists && i < min(N, available); i++)
-            to[i] = from[i];
-    }
+    for (int i = 0; i < N; i++)
+        to[i] = i < available ? from[i] : T{};
+}
+
+/* The block starts to copy `count` rows from `first` on. Columns past the head's end become zero. */
+template <int DEPTH, class T> INLINE void fetch_rows(T *tile, Rows<T> rows, int first, int count) {
+    auto misalignment = (reinterpret_cast<uintptr_t>(rows.start) | rows.stride * sizeof(T)) % VECTOR_BYTES;
+    if (rows.width == DEPTH && misalignment == 0 && !rows.lookup)
+        each_own_vector<DEPTH>(tile, first, count, rows.count - 1, [&](T *to, int row, int column) {
+            copy_async(to, rows.start + column + static_cast<int64_t>(row) * rows.stride);
+        });
+    else
+        each_own_vector<DEPTH>(tile, first, count, rows.count - 1, [&](T *to, int row, int column) {
+            fetch_vector(to, rows.row(row) + column, rows.width - column);
+        });
 }
 
 /* A warp writes its 16 rows, each times its scale. They pass through `tile`, which the warp no

@@ -68,14 +68,24 @@ INLINE void narrow(Bf16 *to, float value) {
     to->bits = static_cast<uint16_t>(pack_bf16(value, 0));
 }
 
-template <int N, class T> INLINE Floats<N> read_aligned(const T *from) {
-    Packed<T, N> packed = *reinterpret_cast<const Packed<T, N> *>(from);
+INLINE uint32_t bits_of(float value) {
+    return __float_as_uint(value);
+}
+INLINE uint32_t bits_of(Bf16 value) {
+    return value.bits;
+}
+
+template <class T, int N> INLINE Floats<N> unpack(Packed<T, N> packed) {
     Floats<N> values;
     unrolled<N>([&](int i) {
         uint32_t word = packed.words[i * sizeof(T) / 4];
         values[i] = __uint_as_float(sizeof(T) == 4 ? word : i % 2 ? word & 0xffff0000 : word << 16);
     });
     return values;
+}
+
+template <int N, class T> INLINE Floats<N> read_aligned(const T *from) {
+    return unpack(*reinterpret_cast<const Packed<T, N> *>(from));
 }
 
 template <int N, class T> INLINE void write_aligned(T *to, Floats<N> values) {
@@ -88,13 +98,18 @@ template <int N, class T> INLINE void write_aligned(T *to, Floats<N> values) {
     *reinterpret_cast<Packed<T, N> *>(to) = packed;
 }
 
-/* Only `available` elements exist, which may be none or more than N. The rest read as zero. */
+/* Only `available` elements exist, which may be none or more than N. The rest read as zero.
+ * Unpacking stays outside the branch, so that a kernel's next load needn't wait for this one. */
 template <int N = CHUNK, class T> INLINE Floats<N> read(const T *from, int available) {
+    Packed<T, N> packed = {};
     if (Packed<T, N>::fits(from, available))
-        return read_aligned<N>(from);
-    Floats<N> values;
-    unrolled<N>([&](int i) { values[i] = i < available ? widen(from[i]) : 0; });
-    return values;
+        packed = *reinterpret_cast<const Packed<T, N> *>(from);
+    else
+        unrolled<N>([&](int i) {
+            if (i < available)
+                packed.words[i * sizeof(T) / 4] |= bits_of(from[i]) << i * sizeof(T) % 4 * 8;
+        });
+    return unpack(packed);
 }
 
 template <int N, class T> INLINE void write(T *to, int available, Floats<N> values) {
