@@ -61,6 +61,8 @@ def step_ms(row: Row, trainer: Path, folder: Path, device: str) -> float:
         listener.listen()
         listener.settimeout(60)
         command = [trainer, Path("train"), folder]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL):
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+        ):
             first_s, second_s = report_times_s(listener)
     return (second_s - first_s) * 1000 / row.steps

@@ -110,6 +110,7 @@ def write_model(row: Row, folder: Path) -> None:
     row.new_model().save_pretrained(folder)
     words = [f"w{token}" for token in range(len(SPECIAL_TOKENS), row.used_words)]
     (folder / "vocab.txt").write_text("\n".join(SPECIAL_TOKENS + words) + "\n")
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertTokenizer"}')
 
 
 def write_examples(examples: list[Example], path: Path) -> None:

@@ -145,9 +145,11 @@ template <class T> INLINE void fetch_vector(T *to, const T *from, int available)
         to[i] = i < available ? from[i] : T{};
 }
 
-/* The block starts to copy `count` rows from `first` on. Columns past the head's end become zero. */
+/* The block starts to copy `count` rows from `first` on. Columns past the head's end become zero.
+ */
 template <int DEPTH, class T> INLINE void fetch_rows(T *tile, Rows<T> rows, int first, int count) {
-    auto misalignment = (reinterpret_cast<uintptr_t>(rows.start) | rows.stride * sizeof(T)) % VECTOR_BYTES;
+    auto misalignment =
+        (reinterpret_cast<uintptr_t>(rows.start) | rows.stride * sizeof(T)) % VECTOR_BYTES;
     if (rows.width == DEPTH && misalignment == 0 && !rows.lookup)
         each_own_vector<DEPTH>(tile, first, count, rows.count - 1, [&](T *to, int row, int column) {
             copy_async(to, rows.start + column + static_cast<int64_t>(row) * rows.stride);

@@ -13,6 +13,7 @@ static const EmbedCase CASES[] = {
     {{"odd width, with skipped ids", TINY}, 21, 37, {6, 5}, true, true},
     {{"one id many times", TINY}, 150, 8, {1}},
     {{"many tokens", MEDIUM}, 700, 33, {900, 50, 2}, true, true},
+    {{"one id over a thousand times", MEDIUM}, 1100, 40, {1}},
     {{"BERT's tables", LARGE}, 3000, 768, {4000, 512, 2}, true},
 };
 

@@ -61,6 +61,9 @@ static void normalise_vectors(Pass *pass, Distances *distances) {
 static Distances deberta_distances(Pass *pass, int reach) {
     const ModelConfig *config = pass->config;
     int first = deberta_bucket(config, reach), count = deberta_bucket(config, -reach) - first + 1;
+    /* cuBLAS's fast kernels need a multiple of 8; the rows added get no gradient. */
+    count = MIN((count + 7) / 8 * 8, 2 * config->relative_buckets);
+    first = MIN(first, 2 * config->relative_buckets - count);
     g_autofree int32_t *buckets = g_new(int32_t, 2 * reach + 1);
     for (int ahead = -reach; ahead <= reach; ahead++)
         buckets[ahead + reach] = deberta_bucket(config, ahead) - first;
