@@ -72,7 +72,8 @@ static bool check_mappings(const Parameter *parameter, const char *field, Error 
             if (!setting)
                 return error_in_field(error, field, "%s", error->message);
             if (setting->shapes_data && !json_get(next, member->string))
-                return error_in_field(error, field, "`%s` shapes the data, so give it in every choice",
+                return error_in_field(error, field,
+                                      "`%s` shapes the data, so give it in every choice",
                                       member->string);
         }
     }
@@ -82,7 +83,8 @@ static bool check_mappings(const Parameter *parameter, const char *field, Error 
 static bool check_space(const Space *space, const Json *extremes, Error *error) {
     for (int i = 0; i < space->count; i++) {
         g_autofree char *field = keys_path("space", space->parameters[i].name);
-        if (!(space->parameters[i].choices ? check_mappings : check_range)(&space->parameters[i], field, error))
+        if (!(space->parameters[i].choices ? check_mappings : check_range)(&space->parameters[i],
+                                                                           field, error))
             return false;
     }
     JSON_EACH (values, extremes) {

@@ -1,0 +1,2 @@
+executable('search-quality', 'functions.c', 'main.c', 'problem.c', 'replay.c', 'synthetic.c',
+  'tables.c', dependencies: search_dep, build_by_default: false)

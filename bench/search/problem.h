@@ -1,0 +1,28 @@
+/* Something to search, with a known best, on which a method can be scored. */
+#pragma once
+
+#include "bench/search/replay.h"
+
+typedef struct {
+    char *name;
+    Json *space;
+    bool maximize;
+    double best; /* a regret of 0 */
+    double
+        typical; /* a regret of 1, where it is capped; NAN for a regret in the objective's units */
+    Curves curves;
+    GDestroyNotify free_data;
+} Problem;
+
+/* Each adds Problems to a list from problems_new. */
+GPtrArray *problems_new(void);
+/* Every table of real curves in the folder. */
+bool problems_add_tables(GPtrArray *problems, const char *folder, Error *error);
+/* Made-up fine-tuning runs, with slow starters, overfitting, noise and divergence. */
+void problems_add_synthetic(GPtrArray *problems);
+/* Branin, Hartmann-3 and Hartmann-6, with one report a trial. */
+void problems_add_functions(GPtrArray *problems);
+
+/* Sets `best` and `typical` from the scores of a fair sample of runs, and sorts them. */
+void problem_set_scale(Problem *problem, double *scores, int count);
+double problem_regret(const Problem *problem, double value);
