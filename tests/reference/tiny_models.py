@@ -7,7 +7,8 @@ import torch
 import transformers as hf
 from safetensors.torch import save_file
 
-WORDS = "the a red blue old cat dog bird fish sat ran saw ate on in by mat hill pond tree".split()
+SENTENCE = "the a red blue old cat dog bird fish sat ran saw ate on in by mat hill pond tree"
+WORDS = SENTENCE.split()
 LETTERS = sorted(set("".join(WORDS)))
 ENCODER = {
     "hidden_size": 16,

@@ -39,7 +39,7 @@ DECODINGS = [
     {"num_beams": 3, "max_length": 4},
     {"num_beams": 3, "max_length": 12, "repetition_penalty": 1.5, "length_penalty": 2.0},
 ]
-NO_DROPOUT = re.compile("dropout")
+DROPOUT_DRAWS = 1000
 
 
 def as_list(columns):
@@ -58,11 +58,11 @@ def encode(tokenizer, row, settings):
     return example | {"labels": label_of(row, settings["label"])}
 
 
-def load(name, settings):
-    """The model with its task's head and no dropout, and the names that its checkpoint lacked."""
+def load(name, settings, dropout=False):
+    """The model with its task's head, and the names that its checkpoint lacked."""
     config = hf.AutoConfig.from_pretrained(name)
-    for key in filter(NO_DROPOUT.search, config.to_dict()):
-        setattr(config, key, 0.0)
+    if not dropout:
+        config.update({key: 0.0 for key in config.to_dict() if "dropout" in key})
     kind = hf.AutoModelForSeq2SeqLM
     if "label" in settings:
         config.num_labels = 1 if settings["label"] == "score" else 3
@@ -90,7 +90,10 @@ def is_head(name):
 def layerwise_optimizer(model, settings):
     top, decay = model.config.num_hidden_layers + 1, settings["layerwise_lr_decay"]
     groups = [
-        {"params": [p], "lr": settings["learning_rate"] * decay ** (top - depth_of(n, model.config))}
+        {
+            "params": [p],
+            "lr": settings["learning_rate"] * decay ** (top - depth_of(n, model.config)),
+        }
         for n, p in model.named_parameters()
     ]
     return torch.optim.AdamW(groups, weight_decay=0)
@@ -115,17 +118,30 @@ def train(model, examples, collate, settings):
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"save_strategy": "no", "report_to": [], "disable_tqdm": True, "use_cpu": True}
         arguments = hf.TrainingArguments(folder, **quiet, **shared)
-        trainer = RecordingTrainer(model, arguments, collate, examples, optimizers=(optimizer, None))
+        trainer = RecordingTrainer(
+            model, arguments, collate, examples, optimizers=(optimizer, None)
+        )
         trainer.losses = []
         trainer.train()
     return trainer.losses
 
 
+def unpadded(logits, batch):
+    return logits[batch["labels"] >= 0] if logits.dim() == 3 else logits
+
+
+@torch.no_grad()
+def dropout_variance(name, settings, batch):
+    """How much the logits vary under the model's own dropout, to which every site adds."""
+    model = load(name, settings, dropout=True)[0].train()
+    draws = [unpadded(model(**batch).logits, batch) for _ in range(DROPOUT_DRAWS)]
+    return torch.stack(draws).var(0).mean().item()
+
+
 def first_batch_tensors(model, batch, new_names):
     output = model(**batch)
     output.loss.backward()
-    logits = output.logits[batch["labels"] >= 0] if output.logits.dim() == 3 else output.logits
-    tensors = {"logits": logits}
+    tensors = {"logits": unpadded(output.logits, batch)}
     for name, parameter in model.named_parameters():
         if parameter.grad is not None:
             tensors[f"gradient.{name}"] = parameter.grad
@@ -157,6 +173,9 @@ def write_reference(name, rows, settings, folder):
     save_file(tensors, folder / "reference.safetensors")
     losses = train(model, examples, collate, settings)
     reference = {"settings": settings, "losses": losses, "generated": generated}
+    if "model" not in settings:
+        batch = collate(examples[:BATCH_ROWS])
+        reference["dropout_variance"] = dropout_variance(name, settings, batch)
     (folder / "reference.json").write_text(json.dumps(reference) + "\n")
 
 

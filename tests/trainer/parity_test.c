@@ -107,11 +107,21 @@ static double largest_size(const float *values, size_t count) {
     return largest;
 }
 
-static void check_logits(Case *test, const Batch *batch, Goal goal, const Learning *learning) {
+static size_t logit_count(const Case *test, const Batch *batch) {
+    return (size_t)MAX(batch->shape.sequences, batch->shape.target_tokens) *
+           test->trial.model->layout->output.outputs;
+}
+
+static Goal goal_for(const Case *test, const Batch *batch) {
+    Goal goal = trial_goal(&test->trial, batch->shape.sequences, batch->shape.target_tokens);
+    goal.total = test->learner.loss_total;
+    return goal;
+}
+
+static void check_logits(Case *test, const Batch *batch, const Learning *learning) {
     Model *model = test->trial.model;
-    const BatchShape *shape = &batch->shape;
-    size_t count =
-        (size_t)MAX(shape->sequences, shape->target_tokens) * model->layout->output.outputs;
+    size_t count = logit_count(test, batch);
+    Goal goal = goal_for(test, batch);
     goal.logits = device_allocate(model->kernels, count * sizeof(float), "logits", &test->error);
     assert_ok(model_run(model, batch, &goal, learning, &test->error), test->error);
     g_autofree float *got = downloaded(test, goal.logits, count),
@@ -146,11 +156,8 @@ static void check_gradients(Case *test) {
 
 static void check_first_batch(Case *test) {
     g_autoptr(Batch) batch = first_rows(test, test->learner.course.batch_rows);
-    Goal goal = trial_goal(&test->trial, batch->shape.sequences, batch->shape.target_tokens);
-    goal.total = test->learner.loss_total;
-    check_logits(test, batch, goal, NULL);
-    check_logits(test, batch, goal,
-                 &(Learning){.frozen_depth = test->learner.optimizer.frozen_depth});
+    check_logits(test, batch, NULL);
+    check_logits(test, batch, &(Learning){.frozen_depth = test->learner.optimizer.frozen_depth});
     check_gradients(test);
 }
 
@@ -158,6 +165,44 @@ START_TEST(logits_and_gradients_match) {
     Case test;
     case_open(&test, _i);
     check_first_batch(&test);
+    case_close(&test);
+}
+END_TEST
+
+/* The mean over the logits of each one's variance. */
+static double logit_variance(Case *test, const Batch *batch, Goal goal, size_t count) {
+    enum { DRAWS = 1000 };
+    Model *model = test->trial.model;
+    g_autofree float *logits = g_new(float, count);
+    g_autofree double *sums = g_new0(double, count);
+    double squares = 0;
+    goal.logits = logits;
+    for (int draw = 0; draw < DRAWS; draw++) {
+        Learning learning = {1, draw, .frozen_depth = model->layout->head_depth - 1};
+        assert_ok(model_run(model, batch, &goal, &learning, &test->error), test->error);
+        for (size_t i = 0; i < count; i++) {
+            sums[i] += logits[i];
+            squares += (double)logits[i] * logits[i];
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        squares -= sums[i] * sums[i] / DRAWS;
+    return squares / (DRAWS - 1) / (double)count;
+}
+
+/* The masks are not PyTorch's, but a missing site or a wrong rate shows in the logits' spread. */
+START_TEST(dropout_varies_the_logits_as_much) {
+    Case test;
+    ModelConfig own;
+    g_unsetenv("CUDA_VISIBLE_DEVICES");
+    case_open(&test, _i);
+    assert_ok(model_config_read(test.trial.dataset->model_folder, &own, &test.error), test.error);
+    test.trial.model->layout->config.dropouts = own.dropouts;
+    g_autoptr(Batch) batch = first_rows(&test, test.learner.course.batch_rows);
+    double variance =
+        logit_variance(&test, batch, goal_for(&test, batch), logit_count(&test, batch));
+    double ratio = variance / json_number(test.reference, "dropout_variance", NAN);
+    assert_below(&test, "variances (relative)", fabs(ratio - 1), 0.08);
     case_close(&test);
 }
 END_TEST
@@ -244,6 +289,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(parity, twenty_steps_give_the_trainers_losses, 0, names->len);
     tcase_add_loop_test(parity, greedy_and_beam_search_give_the_same_tokens, 0, names->len);
     tcase_add_loop_test(test_case(suite, "stand-in"), the_cuda_code_matches_on_its_stand_in, 0,
+                        names->len);
+    tcase_add_loop_test(test_case(suite, "dropout"), dropout_varies_the_logits_as_much, 0,
                         names->len);
     return suite;
 }

@@ -137,10 +137,10 @@ static Sublayer *add_attention(Builder *builder, Stack *stack, SublayerKind kind
 }
 
 static Sublayer *add_feed_forward(Builder *builder, Stack *stack, const char *const *ups,
-                                  const char *down) {
+                                  int up_count, const char *down) {
     const ModelConfig *config = &builder->layout->config;
     Sublayer *sublayer = add_sublayer(builder, stack, SUBLAYER_FEED_FORWARD);
-    sublayer->in = add_fused(builder, ups, 1 + config->gated, config->width, config->inner_width);
+    sublayer->in = add_fused(builder, ups, up_count, config->width, config->inner_width);
     sublayer->out = add_linear(builder, down, config->inner_width, config->width);
     return sublayer;
 }
@@ -169,7 +169,7 @@ static void add_encoder_layer(Builder *builder, const EncoderNames *names, int i
     builder->depth++;
     Sublayer *sublayer = add_attention(builder, stack, kind, names->qkv, names->attention_out);
     sublayer->norm = add_norm(builder, names->attention_norm);
-    sublayer = add_feed_forward(builder, stack, &names->up, names->down);
+    sublayer = add_feed_forward(builder, stack, &names->up, 1, names->down);
     sublayer->norm = add_norm(builder, names->final_norm);
 }
 
@@ -217,7 +217,8 @@ static void add_t5_sublayer(Builder *builder, Stack *stack, SublayerKind kind) {
         stack->relative_bias = add(builder, "SelfAttention.relative_attention_bias", ".weight",
                                    ROLE_BIAS, config->relative_buckets, config->heads);
     if (kind == SUBLAYER_FEED_FORWARD)
-        add_feed_forward(builder, stack, config->gated ? gated : plain, "DenseReluDense.wo");
+        add_feed_forward(builder, stack, config->gated ? gated : plain, config->gated ? 2 : 1,
+                         "DenseReluDense.wo");
     else
         add_attention(builder, stack, kind, attention, attention[3]);
 }
