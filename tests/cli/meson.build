@@ -1,0 +1,11 @@
+cli_searches_dep = declare_dependency(
+  link_with: static_library('cli_searches', 'searches.c', dependencies: support_dep))
+
+foreach name : ['commands', 'connection', 'export', 'init', 'terminal', 'usage']
+  test_programs += {
+    'cli-' + name: {
+      'sources': files(name + '_test.c'),
+      'dependencies': [cli_searches_dep, cc.find_library('util')],
+    },
+  }
+endforeach
