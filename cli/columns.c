@@ -2,10 +2,11 @@
 
 #define LABEL_NAMES                                                                                \
     "^((gold_)?labels?|class|target|category|sentiment|intent|topic|tags|score|rating|stars|y)$"
-#define TARGET_NAMES "^(target(_text)?|summary|highlights|translation|output|completion|response)$"
+#define TARGET_NAMES                                                                               \
+    "^(target(_text)?|summary|highlights|translation|output|completion|response|ref(erence)?)$"
 #define ID_NAMES "^((.*[_ ])?(id|idx|index|url|date)|unnamed.*|)$"
 
-enum { FEWEST_TEXT_BYTES = 12, MOST_CLASSES = 1000 };
+enum { FEWEST_TEXT_BYTES = 12, LONGEST_CLASS_BYTES = 32, MOST_CLASSES = 1000 };
 
 typedef struct {
     const Json *columns;
@@ -37,7 +38,8 @@ static double as_text(const Json *column) {
 
 static double as_prose(const Json *column) {
     bool varied = json_number(column, "distinct", 0) * 10 > json_number(column, "values", 0);
-    return varied && as_text(column) >= FEWEST_TEXT_BYTES ? as_text(column) : 0;
+    return as_text(column) >= (varied ? FEWEST_TEXT_BYTES : LONGEST_CLASS_BYTES) ? as_text(column)
+                                                                                 : 0;
 }
 
 static double as_named_target(const Json *column) {
@@ -60,7 +62,8 @@ static double as_score(const Json *column) {
 static double as_classes(const Json *column) {
     double distinct = json_number(column, "distinct", 0);
     bool repeats = distinct * 2 <= json_number(column, "values", 0);
-    return repeats && distinct >= 2 && distinct <= MOST_CLASSES ? 1 / distinct : 0;
+    bool few = distinct >= 2 && distinct <= MOST_CLASSES;
+    return repeats && few && as_text(column) < LONGEST_CLASS_BYTES ? 1 / distinct : 0;
 }
 
 /* Gives the role the free column that fits best; of equals, the first. */

@@ -177,6 +177,19 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("commands");
     TCase *commands = test_case(suite, "commands");
-@@commands
+    tcase_add_test(commands, run_ends_with_the_ranking_and_the_winner);
+    tcase_add_test(commands, equal_failures_are_shown_once_with_their_advice);
+    tcase_add_test(commands, warnings_reach_the_report);
+    tcase_add_test(commands, a_command_needs_no_spec);
+    tcase_add_test(commands, fine_tuning_needs_no_spec);
+    tcase_add_test(commands, a_spec_is_overridden_and_runs_in_its_own_folder);
+    tcase_add_test(commands, check_keeps_nothing_and_a_bad_spec_exits_2);
+    tcase_add_test(commands, readers_take_the_latest_search_and_print_json);
+    tcase_add_test(commands, what_is_not_there_exits_1);
+    tcase_add_test(commands, a_search_is_paused_resumed_and_extended);
+    tcase_add_test(commands, a_running_search_is_deleted_only_once_cancelled);
+    tcase_add_test(commands, logs_follow_a_trial_to_its_last_words);
+    tcase_add_test(commands, rerun_says_whether_the_metrics_match);
+    tcase_add_test(commands, no_text_of_a_trial_acts_on_the_terminal);
     return suite;
 }

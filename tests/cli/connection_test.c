@@ -117,6 +117,12 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("connection");
     TCase *connection = test_case(suite, "connection");
-@@connection
+    tcase_add_test(connection, a_started_daemon_is_detached_from_the_command);
+    tcase_add_test(connection, racing_commands_share_one_daemon_which_shutdown_ends);
+    tcase_add_test(connection, a_stale_address_never_gets_the_token);
+    tcase_add_test(connection, a_daemon_that_cannot_start_says_why);
+    tcase_add_test(connection, serve_takes_its_options_and_a_remote_command_reaches_it);
+    tcase_add_loop_test(connection, run_outlasts_its_daemon, 0, 2);
+    tcase_add_test(connection, open_keeps_the_token_off_the_command_line);
     return suite;
 }

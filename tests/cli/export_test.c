@@ -61,6 +61,9 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("export");
     TCase *export = test_case(suite, "export");
-@@export
+    tcase_add_test(export, csv_has_a_row_for_each_trial_best_first);
+    tcase_add_test(export, no_cell_reads_as_a_formula);
+    tcase_add_test(export, json_is_an_array_of_whole_trials_without_the_environment);
+    tcase_add_test(export, a_search_of_many_pages_is_exported_whole);
     return suite;
 }

@@ -61,6 +61,8 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("init");
     TCase *init = test_case(suite, "init");
-@@init
+    tcase_add_loop_test(init, the_columns_are_found_and_the_spec_passes_check, 0, G_N_ELEMENTS(files));
+    tcase_add_test(init, its_commented_settings_are_valid_too);
+    tcase_add_test(init, given_columns_stand_and_no_file_is_replaced);
     return suite;
 }

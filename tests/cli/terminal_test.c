@@ -161,6 +161,12 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("terminal");
     TCase *terminal = test_case(suite, "terminal");
-@@terminal
+    tcase_add_test(terminal, run_redraws_its_progress_in_place);
+    tcase_add_test(terminal, ctrl_c_pauses_run_but_not_wait);
+    tcase_add_test(terminal, a_lost_terminal_leaves_the_search_running);
+    tcase_add_test(terminal, status_fits_any_width);
+    tcase_add_test(terminal, no_color_is_plain);
+    tcase_add_test(terminal, watch_follows_a_search_within_the_terminal);
+    tcase_add_test(terminal, status_says_what_each_gpu_is_doing);
     return suite;
 }

@@ -140,6 +140,9 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("page");
     TCase *page = test_case(suite, "page");
-@@page
+    tcase_add_test(page, nothing_shows_without_the_token);
+    tcase_add_test(page, a_search_is_followed_and_steered_by_keyboard);
+    tcase_add_test(page, markup_stays_text_on_the_page_and_in_its_export);
+    tcase_add_test(page, it_suits_a_phone_in_the_dark);
     return suite;
 }

@@ -8,14 +8,15 @@ export function score(value) {
 }
 
 export function exact(value) {
+    if (typeof value === 'number' && value !== 0 && Math.abs(value) < 1e-3)
+        return value.toExponential();
     return typeof value === 'string' ? value : JSON.stringify(value) ?? '';
 }
 
 export function rounded(value, digits = 3) {
     if (typeof value !== 'number' || Number.isInteger(value)) return exact(value);
     // 0.999 and 0.9999 are different betas, and neither is 1.
-    const short = Number(value.toPrecision(Math.abs(value - 1) < 0.01 ? digits + 2 : digits));
-    return Math.abs(short) < 1e-3 ? short.toExponential() : String(short);
+    return exact(Number(value.toPrecision(Math.abs(value - 1) < 0.01 ? digits + 2 : digits)));
 }
 
 export function duration(seconds) {

@@ -81,5 +81,7 @@ export function parameterScale(range, values) {
 // Losses that span orders of magnitude would flatten the good ones on a linear axis.
 export function scoreScale(values) {
     const [low, high] = extent(values);
-    return low > 0 && high > 100 * low ? logScale(values) : linearScale(values);
+    const margin = (high - low) / 20;
+    return low > 0 && high > 100 * low ? logScale(values)
+                                       : linearScale([low - margin, high + margin]);
 }

@@ -21,7 +21,8 @@ function heading(search, steer) {
 }
 
 function problems(search) {
-    const links = group => group.trials.slice(0, 10).map(n => [' ', parts.trialLink(search, n)]);
+    const links = group =>
+        group.trials.slice(0, 10).map((n, i) => [i ? ', ' : ' ', parts.trialLink(search, n)]);
     const title =
         group => [`${plural(group.count, 'trial')} failed (${group.kind}):`, links(group)];
     const warning = ({kind, message}) => element(
@@ -61,7 +62,8 @@ function progressFigure(search) {
 
 function figures(search) {
     const {best, counts, objective, epochs_saved: saved, epochs_trained: trained} = search;
-    const states = Object.entries(counts).map(([state, count]) => `${count} ${state}`);
+    const states = Object.entries(counts).map(([state, count]) =>
+                                                  `${count.toLocaleString('en')}\u00a0${state}`);
     const direction = objective?.direction === 'maximize' ? 'higher' : 'lower';
     return parts.row(
         'figures',

@@ -25,18 +25,16 @@ function gpuItem(gpu) {
         ({search, trial}) => [trialLink({name: search}, trial, `${search} trial ${trial}`), ' ']);
     const memory =
         `${(gpu.memory_used_mib / 1024).toFixed(1)} of ${Math.round(gpu.memory_mib / 1024)}`;
-    return device(`GPU ${gpu.index}`, gpu.share_used, `${gpu.name}, ${memory} GiB`,
+    return device(`GPU ${gpu.index}`, gpu.share_used, gpu.name, `${memory} GiB`,
                   gpu.note ?? (uses.length ? uses : 'idle'));
 }
 
 function devices({cores, free_cores: free, gpus, running}) {
     return [
         element('h2', {}, 'Devices'),
-        element(
-            'ul.devices', {}, gpus.map(gpuItem),
-            device(
-                'CPU', 1 - free / cores,
-                `${free} of ${plural(cores, 'core')} free, ${plural(running, 'trial')} running`)),
+        element('ul.devices', {}, gpus.map(gpuItem),
+                device('CPU', 1 - free / cores, `${free} of ${plural(cores, 'core')} free`,
+                       `${plural(running, 'trial')} running`)),
     ];
 }
 
