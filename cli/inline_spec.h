@@ -3,7 +3,7 @@
 
 #include "cli/invocation.h"
 
-/* As YAML. */
+/* As JSON text, without what overrides add. */
 char *inline_spec(const Invocation *call, Error *error);
 /* The name of a given option that only such a spec takes ("" for --), or NULL. */
 const char *inline_spec_part(const Invocation *call);

@@ -4,7 +4,7 @@
 
 #include "cli/inline_spec.h"
 
-enum { LARGEST_SPEC_BYTES = 1 << 20 };
+enum { LARGEST_SPEC_BYTES = 4 << 20 };
 
 static Json *environment(void) {
     Json *variables = json_object();
@@ -50,7 +50,7 @@ static char *read_spec(const char *path, Error *error) {
     error->kind = ERROR_INPUT;
     if (read && size > LARGEST_SPEC_BYTES)
         error_set(error, ERROR_INPUT,
-                  "%s is over 1 MiB, too large for a spec; if it is data, "
+                  "%s is over 4 MiB, too large for a spec; if it is data, "
                   "`fthpo init %s` writes a spec for it",
                   path, path);
     else if (read && !g_utf8_validate(text, (gssize)size, NULL))
@@ -116,10 +116,26 @@ static bool add_shorthands(Json *overrides, const Invocation *call, Error *error
     return true;
 }
 
+static bool add_ranges(Json *overrides, const GPtrArray *given, Error *error) {
+    for (guint i = 0; given && i < given->len; i++) {
+        g_auto(GStrv) sides = g_strsplit(given->pdata[i], "=", 2);
+        if (!sides[1] || !g_str_has_suffix(g_strstrip(sides[1]), ")"))
+            return error_set(
+                error, ERROR_INPUT,
+                "--space takes NAME=RANGE, as in --space 'lr=loguniform(1e-6,1e-4)' or "
+                "--space 'batch=choice(16,32)', not '%s'",
+                (const char *)given->pdata[i]);
+        g_autofree char *key = g_strconcat("space.", g_strstrip(sides[0]), NULL);
+        add_override(overrides, key, cJSON_CreateString(sides[1]));
+    }
+    return true;
+}
+
 static bool add_overrides(Json *body, const Invocation *call, Error *error) {
     Json *overrides = json_add(body, "set", json_array());
     const GPtrArray *given = option_values(call, "set");
-    if (!add_shorthands(overrides, call, error))
+    if (!add_shorthands(overrides, call, error) ||
+        !add_ranges(overrides, option_values(call, "space"), error))
         return false;
     for (guint i = 0; given && i < given->len; i++) {
         const char *override = given->pdata[i];

@@ -41,7 +41,7 @@ END_TEST
 START_TEST(a_command_needs_no_spec) {
     write_text("train.sh", "echo \"$@\" \"$SUBMITTER\"\necho fthpo: points=$2\n");
     const Json *search = parse_json(
-        run_ok("SUBMITTER=me fthpo run --space 'opt.lr=uniform(0, 0.2, step=0.1)' --objective points "
+        run_ok("SUBMITTER=me fthpo run --space 'opt.lr=uniform(0, 0.2, 0.1)' --objective points "
                "--space 'kind=choice(\"a, b\")' --direction maximize --json -- sh train.sh"));
     ck_assert_str_eq(json_string(search, "name", ""), "train");
     assert_contains(run_ok("fthpo logs best"), "--opt.lr 0.2 --kind a, b me\n");
