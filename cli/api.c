@@ -113,8 +113,11 @@ static bool connect_within(Api *api, int64_t limit_ms, int64_t start_after_ms, E
             return true;
         }
         int64_t waited_ms = now_ms() - began_ms;
-        if (error->kind != ERROR_UNAVAILABLE || waited_ms >= limit_ms)
-            return api->remote ? error_append(error, "\nCheck FTHPO_URL and FTHPO_TOKEN.") : false;
+        if (error->kind != ERROR_UNAVAILABLE || waited_ms >= limit_ms) {
+            if (api->remote && error->kind != ERROR_INPUT)
+                error_append(error, "\nCheck FTHPO_URL and FTHPO_TOKEN.");
+            return false;
+        }
         if (api->never_start && !local_daemon_lives())
             return false;
         if (!api->remote && waited_ms >= start_after_ms && !local_daemon_ensure(&start, error))

@@ -3,7 +3,7 @@
 #include "cli/local_daemon.h"
 #include "cli/lookup.h"
 
-enum { POLL_MS = 10, EXIT_LIMIT_MS = 60 * 1000 };
+enum { POLL_MS = 5, RETRY_MS = 50, EXIT_LIMIT_MS = 60 * 1000 };
 
 static Json *steer(Invocation *call, const char *action, const Json *body, Error *error) {
     g_autoptr(Json) search = lookup_search(call->api, operand(call, 0), error);
@@ -43,12 +43,12 @@ bool cancel_command(Invocation *call, Error *error) {
 /* The trials of a search that was just cancelled take a moment to exit. */
 static bool remove_search(Api *api, const Json *search, Error *error) {
     g_autofree char *path = search_path(search, "");
-    for (int waited_ms = 0;; waited_ms += 5 * POLL_MS) {
+    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
         g_autoptr(Json) reply = api_change(api, "DELETE", path, NULL, error);
         if (reply || error->kind != ERROR_CONFLICT || !search_has_ended(search) ||
             waited_ms > EXIT_LIMIT_MS)
             return reply;
-        g_usleep(5 * POLL_MS * 1000UL);
+        g_usleep(RETRY_MS * 1000UL);
     }
 }
 
