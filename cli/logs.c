@@ -23,19 +23,34 @@ static void print_held(Reader *reader, bool last) {
     g_string_erase(held, 0, (gssize)used);
 }
 
-static bool print_new_output(Reader *reader, Error *error) {
+static GString *read_from(const Reader *reader, int64_t offset, Error *error) {
+    g_autofree char *path =
+        g_strdup_printf("/api/v1%s/trials/%" G_GINT64_FORMAT "/log?offset=%" G_GINT64_FORMAT,
+                        reader->search_path, reader->trial, offset);
+    return api_fetch(reader->call->api, path, error);
+}
+
+static bool read_to_end(Reader *reader, bool print, Error *error) {
     while (!ferror(stdout)) {
-        g_autofree char *path =
-            g_strdup_printf("/api/v1%s/trials/%" G_GINT64_FORMAT "/log?offset=%" G_GINT64_FORMAT,
-                            reader->search_path, reader->trial, reader->offset);
-        g_autoptr(GString) part = api_fetch(reader->call->api, path, error);
+        g_autoptr(GString) part = read_from(reader, reader->offset, error);
         if (!part || !part->len)
             return part;
         reader->offset += (int64_t)part->len;
-        g_string_append_len(reader->held, part->str, (gssize)part->len);
+        g_string_append_len(reader->held, part->str, print ? (gssize)part->len : 0);
         print_held(reader, false);
     }
     return error_from_errno(error, "can't write the output");
+}
+
+/* The runner cuts a log that grows too long, and the last byte that we read is then gone. */
+static bool find_place(Reader *reader, Error *error) {
+    g_autoptr(GString) rest = read_from(reader, reader->offset - 1, error);
+    if (!rest || rest->len)
+        return rest;
+    screen_line(reader->call->err, DIM, "[the log was shortened; going on from its new end]");
+    screen_flush(reader->call->err);
+    reader->offset = 0;
+    return read_to_end(reader, false, error);
 }
 
 static bool may_grow(const Reader *reader) {
@@ -53,7 +68,7 @@ static bool may_grow(const Reader *reader) {
 static bool print_log(Reader *reader, Error *error) {
     while (true) {
         bool again = option(reader->call, "follow") && may_grow(reader);
-        if (!print_new_output(reader, error))
+        if ((reader->offset && !find_place(reader, error)) || !read_to_end(reader, true, error))
             return false;
         if (!again)
             return true;

@@ -83,7 +83,8 @@ START_TEST(check_keeps_nothing_and_a_bad_spec_exits_2) {
     write_grid("grid", "", "");
     write_grid("typo", "", "trails: 3");
     assert_contains(run_ok("fthpo check grid.yaml"), "grid is ready to run: minimize loss");
-    for (const char *const *verb = (const char *[]){"check", "submit", "run", NULL}; *verb; verb++) {
+    for (const char *const *verb = (const char *[]){"check", "submit", "run", NULL}; *verb;
+         verb++) {
         Ran ran = run_shell("fthpo %s typo.yaml", *verb);
         ck_assert_int_eq(ran.status, 2);
         assert_contains(strstr(ran.err, "typo.yaml:7"), "trials");
@@ -100,7 +101,8 @@ START_TEST(readers_take_the_latest_search_and_print_json) {
     const Json *best = parse_json(run_ok("fthpo best --json"));
     assert_contains(json_string(best, "dir", ""), "/newer/");
     ck_assert(cJSON_Compare(best, parse_json(run_ok("fthpo show newer %d --json", winner)), true));
-    assert_contains(run_ok("fthpo show best"), "of newer: completed, rank 1, loss 1.0000 at epoch 2");
+    assert_contains(run_ok("fthpo show best"),
+                    "of newer: completed, rank 1, loss 1.0000 at epoch 2");
     assert_contains(run_ok("fthpo logs older %d", trial_with("older", 3)), "training 3\n");
     assert_contains(strstr(run_ok("fthpo status"), "newer"), "older");
     assert_contains(run_ok("fthpo status older --top 1"), "and 2 more");

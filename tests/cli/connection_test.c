@@ -7,10 +7,7 @@
 #include "tests/cli/searches.h"
 
 static int daemon_pid(void) {
-    const char *machine = run_ok("printf 'header = \"Authorization: Bearer %%s\"' "
-                                 "\"$(cat \"$FTHPO_HOME/token\")\" | "
-                                 "curl -sS --noproxy '*' -K - \"$(cat \"$FTHPO_HOME/url\")/api/v1/machine\"");
-    int pid = (int)json_int(parse_json(machine), "pid", 0);
+    int pid = (int)number_at(api_get("/machine"), "pid");
     ck_assert_int_gt(pid, 1);
     return pid;
 }
@@ -20,7 +17,8 @@ static bool lock_is_free(void) {
 }
 
 START_TEST(a_started_daemon_is_detached_from_the_command) {
-    run_ok("trap '' INT; FTHPO_HOME=$(realpath --relative-to=. \"$FTHPO_HOME\") fthpo status 9>held");
+    run_ok(
+        "trap '' INT; FTHPO_HOME=$(realpath --relative-to=. \"$FTHPO_HOME\") fthpo status 9>held");
     int pid = daemon_pid();
     ck_assert_int_eq(getsid(pid), pid);
     ck_assert_str_eq(run_ok("readlink /proc/%d/cwd", pid), "/\n");
@@ -62,7 +60,8 @@ START_TEST(a_stale_address_never_gets_the_token) {
 END_TEST
 
 START_TEST(a_daemon_that_cannot_start_says_why) {
-    Ran ran = run_shell("mkdir -p \"$FTHPO_HOME\"; seq 9999 >\"$FTHPO_HOME/fthpo.db\"; fthpo status");
+    Ran ran =
+        run_shell("mkdir -p \"$FTHPO_HOME\"; seq 9999 >\"$FTHPO_HOME/fthpo.db\"; fthpo status");
     ck_assert_int_eq(ran.status, 1);
     assert_contains(strstr(ran.err, "the daemon didn't start"), "not a database");
     assert_contains(run_shell("touch file; FTHPO_HOME=file/home fthpo status").err, "FTHPO_HOME");
@@ -70,9 +69,8 @@ START_TEST(a_daemon_that_cannot_start_says_why) {
 END_TEST
 
 START_TEST(serve_takes_its_options_and_a_remote_command_reaches_it) {
-    run_ok("fthpo serve --listen 127.0.0.1:0 --slots 3 >serve.log 2>&1 &");
-    wait_until(run_shell("test -s \"$FTHPO_HOME/url\"").status == 0);
-    assert_contains(run_ok("tr '\\0' ' ' </proc/%d/cmdline", daemon_pid()), "--slots 3");
+    daemon_start("--slots=3");
+    ck_assert_double_eq(number_at(api_get("/machine"), "slots"), 3);
     const char *remote = "export FTHPO_URL=$(cat \"$FTHPO_HOME/url\") "
                          "FTHPO_TOKEN=$(cat \"$FTHPO_HOME/token\") FTHPO_HOME=elsewhere;";
     assert_contains(run_ok("%s fthpo status", remote), "No searches yet");
@@ -105,7 +103,8 @@ START_TEST(open_keeps_the_token_off_the_command_line) {
     Ran printed = run_shell("fthpo open --print");
     ck_assert_str_eq(printed.out, link);
     assert_contains(printed.err, "ssh -N -L");
-    write_text("xdg-open", "#!/bin/sh\n{ stat -c '%a %n' \"$@\"; cat \"$@\"; } >seen && touch done\n");
+    write_text("xdg-open",
+               "#!/bin/sh\n{ stat -c '%a %n' \"$@\"; cat \"$@\"; } >seen && touch done\n");
     run_ok("chmod +x xdg-open; PATH=$PWD:$PATH DISPLAY=none fthpo open");
     wait_until(g_file_test("done", G_FILE_TEST_EXISTS));
     assert_contains(run_ok("head -1 seen"), "600 ");

@@ -34,9 +34,10 @@ START_TEST(no_cell_reads_as_a_formula) {
     g_autoptr(GString) choices = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         g_string_append_printf(choices, "%s%s", i ? ", " : "", cells[i][0]);
-    write_text("wild.yaml", test_format("objective: loss\nsampler: grid\nspace: {v: {choice: [%s]}}\n"
-                                        "command: 'echo fthpo: loss=1 {{trainer}}'\n",
-                                        choices->str));
+    write_text("wild.yaml",
+               test_format("objective: loss\nsampler: grid\nspace: {v: {choice: [%s]}}\n"
+                           "command: 'echo fthpo: loss=1 {{trainer}}'\n",
+                           choices->str));
     const char *csv = run_ok("fthpo run wild.yaml >&2 && fthpo export");
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         assert_contains(csv, test_format(",%s,", cells[i][1]));
@@ -48,13 +49,24 @@ START_TEST(json_is_an_array_of_whole_trials_without_the_environment) {
     run_grid("grid");
     const Json *trials = parse_json(run_ok("fthpo export -o out.json; cat out.json"));
     ck_assert_int_eq(cJSON_GetArraySize(trials), 3);
-    ck_assert(cJSON_Compare(json_first(trials), parse_json(run_ok("fthpo show best --json")), true));
+    ck_assert(
+        cJSON_Compare(json_first(trials), parse_json(run_ok("fthpo show best --json")), true));
     assert_lacks(run_ok("for f in csv json html; do fthpo export --format $f; done"), "hunter2");
 }
 END_TEST
 
 START_TEST(a_search_of_many_pages_is_exported_whole) {
-@@pages
+    enum { TRIALS = 5003 };
+    daemon_start("");
+    submit(test_format(
+        "{\"name\": \"many\", \"external\": true, \"objective\": \"loss\", \"sampler\": \"grid\", "
+        "\"trials\": %d, \"space\": {\"x\": {\"int\": [1, %d]}}}",
+        TRIALS, TRIALS));
+    for (int i = 0; i < TRIALS; i++)
+        api_post("/searches/many/ask", NULL);
+    api_post("/searches/many/trials/5002/reports", "{\"attempt\": 1, \"metrics\": {\"loss\": 1}}");
+    run_ok("fthpo export | cut -d, -f1 >numbers");
+    run_ok("{ echo number; echo 5002; seq 5001; echo 5003; } | cmp - numbers");
 }
 END_TEST
 

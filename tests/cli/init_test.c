@@ -12,7 +12,8 @@ static const struct {
      "  text: \"Review text\"\n  label: \"mood\"\n"},
     {"a.tsv", "comment\ttoxic\tkind: rude\n", "the comment with number %1$d\t%2$d\t%2$d\n",
      "  text: \"comment\"\n  label: [\"toxic\",\"kind: rude\"]\n"},
-    {"a.jsonl", "", "{\"article\": \"all of the article %1$d\", \"summary\": \"the summary %1$d\"}\n",
+    {"a.jsonl", "",
+     "{\"article\": \"all of the article %1$d\", \"summary\": \"the summary %1$d\"}\n",
      "  text: \"article\"\n  target: \"summary\"\n"},
     {"a.csv", "", "the first sentence %1$d,the second sentence %1$d,%2$d.%3$d\n",
      "  text: [\"1\",\"2\"]\n  label: \"3\"\n"},
@@ -29,9 +30,8 @@ START_TEST(the_columns_are_found_and_the_spec_passes_check) {
     write_rows(files[_i].file, _i);
     assert_contains(run_ok("fthpo init %s", files[_i].file), "fthpo run search.yaml");
     assert_contains(read_text("search.yaml"), files[_i].settings);
-    const char *model = strstr(files[_i].settings, "target")
-                            ? source_path("tests/reference/models/t5")
-                            : "scratch";
+    const char *model =
+        strstr(files[_i].settings, "target") ? source_path("tests/reference/models/t5") : "scratch";
     run_ok("fthpo check search.yaml --set finetune.model='%s'", model);
 }
 END_TEST
@@ -61,7 +61,8 @@ END_TEST
 Suite *test_suite(void) {
     Suite *suite = suite_create("init");
     TCase *init = test_case(suite, "init");
-    tcase_add_loop_test(init, the_columns_are_found_and_the_spec_passes_check, 0, G_N_ELEMENTS(files));
+    tcase_add_loop_test(init, the_columns_are_found_and_the_spec_passes_check, 0,
+                        G_N_ELEMENTS(files));
     tcase_add_test(init, its_commented_settings_are_valid_too);
     tcase_add_test(init, given_columns_stand_and_no_file_is_replaced);
     return suite;

@@ -1,5 +1,6 @@
 cli_searches_dep = declare_dependency(
-  link_with: static_library('cli_searches', 'searches.c', dependencies: support_dep))
+  link_with: static_library('cli_searches', 'searches.c', dependencies: support_dep),
+  dependencies: service_dep)
 
 foreach name : ['commands', 'connection', 'export', 'init', 'terminal', 'usage']
   test_programs += {

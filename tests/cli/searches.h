@@ -1,7 +1,7 @@
 /* Small searches for the tests of the command and the page. */
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/support/service.h"
 
 /* Writes NAME.yaml, a grid over x = 1, 2, 3 that runs `script` with sh, x in $1, and ranks by
  * `loss`. `more` is further YAML. */

@@ -154,7 +154,16 @@ START_TEST(watch_follows_a_search_within_the_terminal) {
 END_TEST
 
 START_TEST(status_says_what_each_gpu_is_doing) {
-@@gpu
+    write_text("nvidia-smi", "#!/bin/sh\necho '0, GPU-aaaa, 81920, 512, First Card'\necho '1, "
+                             "GPU-bbbb, 81920, 512, Second Card'\n");
+    run_ok("chmod +x nvidia-smi");
+    write_held_grid("held");
+    run_ok("PATH=$PWD:$PATH env -u CUDA_VISIBLE_DEVICES fthpo submit held.yaml");
+    wait_until(has_result("held"));
+    const char *shown = shown_by(100, "fthpo status");
+    assert_contains(strstr(shown, "First Card"), "held trial 1");
+    assert_contains(strstr(shown, "Second Card"), "idle");
+    assert_contains(shown, "0.5/80 GiB");
 }
 END_TEST
 

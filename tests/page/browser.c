@@ -59,9 +59,10 @@ static void launch(int commands, int replies) {
                     "--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "
                     "about:blank >chromium.log 2>&1",
                     NULL};
-    ck_assert(g_spawn_async_with_pipes_and_fds(
-        NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL,
-        NULL, -1, -1, -1, (int[]){commands, replies}, (int[]){3, 4}, 2, NULL, NULL, NULL, NULL, NULL));
+    ck_assert(g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)argv, NULL,
+                                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                               NULL, NULL, -1, -1, -1, (int[]){commands, replies},
+                                               (int[]){3, 4}, 2, NULL, NULL, NULL, NULL, NULL));
     close(commands);
     close(replies);
 }

@@ -4,7 +4,8 @@
 
 #define MARKUP "<img src=x onerror=window.ran=1></script><b id=planted>"
 #define RANKING "[data-key='card Ranking'] tbody"
-#define COLUMN(n) "[...document.querySelectorAll(`" RANKING " td:nth-child(" #n ")`)].map(e => e.textContent)"
+#define COLUMN(n)                                                                                  \
+    "[...document.querySelectorAll(`" RANKING " td:nth-child(" #n ")`)].map(e => e.textContent)"
 /* Whether every canvas has something drawn on it. */
 #define ALL_PAINTED                                                                                \
     "[...document.querySelectorAll('canvas')].every(c => c.getContext('2d')"                       \
