@@ -29,7 +29,8 @@ static void log_progress(Follower *follower, const Json *search) {
     int64_t now_ms = g_get_monotonic_time() / 1000;
     bool changed = g_strcmp0(news, follower->last_news) != 0;
     int64_t period_ms = changed ? BUSY_LINE_PERIOD_MS : QUIET_LINE_PERIOD_MS;
-    if (follower->last_news && now_ms - follower->last_line_ms < period_ms)
+    bool first_of_preparing = !follower->last_news && state_is(search, "preparing");
+    if (!first_of_preparing && now_ms - follower->last_line_ms < period_ms)
         return;
     view_progress_line(follower->screen, search);
     g_free(follower->last_news);
@@ -70,7 +71,7 @@ static bool refresh(Api *api, Json **search, Error *error) {
 }
 
 bool follow(Api *api, Screen *screen, Json **search, FollowUntil done, Error *error) {
-    Follower follower = {.api = api, .screen = screen};
+    Follower follower = {api, screen, .last_line_ms = g_get_monotonic_time() / 1000};
     bool fine = true;
     api_be_patient(api);
     for (summarise(&follower, *search); fine && !done(*search); summarise(&follower, *search))

@@ -1,11 +1,13 @@
 #include "cli/run.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "cli/follow.h"
 #include "cli/format.h"
 #include "cli/lookup.h"
 #include "cli/submission.h"
+#include "cli/suggest.h"
 #include "cli/view_search.h"
 
 enum { REPORT_TOP = 20, EXIT_INTERRUPTED = 128 + SIGINT };
@@ -39,6 +41,10 @@ static Json *send_spec(Invocation *call, const char *path, const Json *body, Err
     }
     Json *search = api_change(call->api, "POST", path, body, error);
     screen_flush(call->err);
+    if (!search && option(call, "objective") && !option(call, "direction") &&
+        strstr(error->message, "direction"))
+        error_append(error,
+                     "\nOn the command line, add --direction maximize or --direction minimize.");
     return search;
 }
 

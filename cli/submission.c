@@ -49,10 +49,7 @@ static char *read_spec(const char *path, Error *error) {
         fclose(file);
     error->kind = ERROR_INPUT;
     if (read && size > LARGEST_SPEC_BYTES)
-        error_set(error, ERROR_INPUT,
-                  "%s is over 4 MiB, too large for a spec; if it is data, "
-                  "`fthpo init %s` writes a spec for it",
-                  path, path);
+        error_set(error, ERROR_INPUT, "%s is over 4 MiB, too large for a spec", path);
     else if (read && !g_utf8_validate(text, (gssize)size, NULL))
         error_set(error, ERROR_INPUT, "%s is not UTF-8 text; save the spec as UTF-8", path);
     else if (read)
@@ -66,6 +63,10 @@ static bool add_spec_file(Json *body, const Invocation *call, const char *path, 
         return error_set(error, ERROR_INPUT,
                          "--%s is for a search with no spec file; change %s with --set KEY=VALUE",
                          misplaced, path);
+    if (g_regex_match_simple("\\.(csv|tsv|jsonl)$", path, G_REGEX_CASELESS, 0))
+        return error_set(error, ERROR_INPUT,
+                         "%s is data, not a spec; `fthpo init %s` writes a spec for it", path,
+                         path);
     g_autofree char *text = read_spec(path, error), *folder = g_path_get_dirname(path);
     bool named = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_prefix(path, "/dev/");
     if (!text)

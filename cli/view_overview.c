@@ -40,9 +40,11 @@ static void view_machine(Screen *screen, const Json *machine) {
     double running = json_number(machine, "running", 0);
     if (json_string(machine, "held", NULL))
         screen_prose(screen, RED, 0, json_string(machine, "held", ""));
-    screen_line(screen, DIM, "%.0f trial%s running; %.0f of %.0f cores free%s", running,
-                running == 1 ? "" : "s", json_number(machine, "free_cores", 0),
-                json_number(machine, "cores", 0), json_first(gpus) ? "" : "; no GPU");
+    g_autofree char *load =
+        g_strdup_printf("%.0f trial%s running; %.0f of %.0f cores free%s", running,
+                        running == 1 ? "" : "s", json_number(machine, "free_cores", 0),
+                        json_number(machine, "cores", 0), json_first(gpus) ? "" : "; no GPU");
+    screen_prose(screen, DIM, 0, load);
     if (json_first(gpus))
         view_gpus(screen, gpus);
 }

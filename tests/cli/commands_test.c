@@ -87,7 +87,7 @@ START_TEST(check_keeps_nothing_and_a_bad_spec_exits_2) {
          verb++) {
         Ran ran = run_shell("fthpo %s typo.yaml", *verb);
         ck_assert_int_eq(ran.status, 2);
-        assert_contains(strstr(ran.err, "typo.yaml:7"), "trials");
+        assert_contains(strstr(ran.err, "typo.yaml: line 7"), "trials");
     }
     assert_contains(run_ok("fthpo status"), "No searches yet");
     assert_contains(run_shell("fthpo best").err, "there is no search yet");

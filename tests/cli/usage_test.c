@@ -36,6 +36,7 @@ static const char *const mistakes[][2] = {
     {"run", "needs a spec file"},
     {"run absent.yaml", "absent.yaml: No such file"},
     {"run .", "Is a directory"},
+    {"run train.csv", "`fthpo init train.csv` writes a spec"},
     {"run /dev/zero", "too large for a spec"},
     {"run utf16.yaml", "save the spec as UTF-8"},
     {"run spec.yaml --set trials", "--set takes KEY=VALUE"},

@@ -51,6 +51,7 @@ START_TEST(a_search_is_followed_and_steered_by_keyboard) {
     Browser *browser = browser_start();
     if (!browser)
         return;
+    daemon_start("");
     browser_visit(browser, login_link(""));
     browser_await(browser, "h1", "No searches yet");
     write_held_grid("held");
@@ -64,10 +65,11 @@ START_TEST(a_search_is_followed_and_steered_by_keyboard) {
 
     browser_press(browser, "th button", "loss");
     browser_press(browser, "th button", "loss");
-    run_ok("fthpo shutdown; fthpo serve --listen %s >/dev/null 2>&1 &",
-           browser_value(browser, "location.host"));
+    run_ok("fthpo shutdown");
+    browser_await(browser, ".alert", "No answer from the daemon");
+    daemon_start(test_format("--listen %s", browser_value(browser, "location.host")));
     run_ok("touch go");
-    browser_await(browser, ".figures", "3 completed");
+    browser_await(browser, ".title", "completed");
     browser_await(browser, RANKING, "3.0000");
     ck_assert_str_eq(browser_value(browser, COLUMN(4)), "3.0000,2.0000,1.0000");
     ck_assert_str_eq(browser_value(browser, "document.activeElement.textContent"), "loss");

@@ -21,8 +21,7 @@ static char *scratch;
 
 static void enter_scratch(void) {
     kept = g_array_new(false, false, sizeof(Kept));
-    scratch = g_strdup_printf("%s/%s-XXXXXX", g_getenv("FTHPO_TEST_ROOT"), tcase_name());
-    g_strdelimit(scratch + strlen(g_getenv("FTHPO_TEST_ROOT")), " ", '-');
+    scratch = g_strdup_printf("%s/test-XXXXXX", g_getenv("FTHPO_TEST_ROOT"));
     ck_assert(g_mkdtemp(scratch) && chdir(scratch) == 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     g_setenv("FTHPO_HOME", scratch_path("home"), true);
