@@ -64,11 +64,21 @@ static Span read_span(char **lines, int first) {
     return span;
 }
 
+/* The frames by which the hook wraps a call tell the user nothing. */
+static bool is_hook_plumbing(const char *line) {
+    return g_str_has_prefix(line, "  File \"") &&
+           (strstr(line, "/fthpo_hook/patching.py\"") || strstr(line, "/fthpo_hook/imports.py\""));
+}
+
 static char *text_of(char **lines, Span span) {
     const char *header = strstr(lines[span.first], HEADER);
     GString *text = g_string_new(header ? header : lines[span.first]);
-    for (int i = span.first + 1; i < span.end; i++)
-        g_string_append(g_string_append_c(text, '\n'), lines[i]);
+    bool hidden = false;
+    for (int i = span.first + 1; i < span.end; i++) {
+        hidden = is_hook_plumbing(lines[i]) || (hidden && g_str_has_prefix(lines[i], "    "));
+        if (!hidden)
+            g_string_append(g_string_append_c(text, '\n'), lines[i]);
+    }
     return g_strchomp(g_string_free(text, false));
 }
 

@@ -3,7 +3,7 @@ hook_tests_dep = declare_dependency(
   dependencies: mock_daemon_dep)
 
 # Several programs, so that they run side by side: each start of Python takes seconds.
-foreach name : ['pause']
+foreach name : ['diagnosis', 'examples', 'pause', 'scripts']
   test_programs += {'hook-' + name: {'sources': files(name + '_test.c'),
     'dependencies': hook_tests_dep, 'suite': 'python', 'timeout': 900}}
 endforeach

@@ -40,7 +40,7 @@ START_TEST(a_paused_trial_ends_as_an_unbroken_one) {
     run_attempt(mock, 3, 1.5);
     ck_assert_str_eq(outcome(mock), expected);
     assert_contains(read_text("trial/log"), "the tail ran\nthe shell went on");
-    JSON_EACH(report, mock_calls(mock, "reports"))
+    JSON_EACH (report, mock_calls(mock, "reports"))
         ck_assert_int_eq(json_bool(report, "resumable", false), report->next != NULL);
 }
 END_TEST

@@ -14,8 +14,8 @@ bool use_python(const char *environment) {
 }
 
 const char *run_spec_file(const char *words, int status) {
-    Ran ran = run_shell("fthpo run %s --set name=s --set parallel=1 --set resources.gpus=0 2>&1",
-                        words);
+    Ran ran =
+        run_shell("fthpo run %s --set name=s --set parallel=1 --set resources.gpus=0 2>&1", words);
     ck_assert_msg(ran.status == status, "status %d: %.3000s", ran.status, ran.out);
     return ran.out;
 }
@@ -39,7 +39,7 @@ const char *trial_log(int number) {
 
 const char *trial_epochs(int number) {
     GString *epochs = g_string_new(NULL);
-    JSON_EACH(report, json_get(trial_json(number), "epochs"))
+    JSON_EACH (report, json_get(trial_json(number), "epochs"))
         g_string_append_printf(epochs, "%s%g", epochs->len ? " " : "",
                                json_number(report, "epoch", -1));
     return test_keep(g_string_free(epochs, false), g_free);

@@ -16,7 +16,7 @@ from transformers import (
 class Poison(TrainerCallback):
     def on_epoch_begin(self, args, state, control, model, **_):
         if state.epoch == 1:
-            print("skipped steps:", 127 - round(math.log2(trainer.accelerator.scaler.get_scale())))
+            print("skipped steps:", 24 - round(math.log2(trainer.accelerator.scaler.get_scale())))
             model.shared.weight.data.fill_(math.nan)
 
 
@@ -29,5 +29,7 @@ trainer = Seq2SeqTrainer(
     eval_dataset=rows[:4],
     callbacks=[Poison()],
 )
-trainer.accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=2.0**127)
+trainer.accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=2.0**24)
+# Gradients overflow as they would in fp16.
+trainer.model.shared.weight.register_hook(lambda gradient: gradient.half().float())
 trainer.train()

@@ -78,8 +78,8 @@ def for_writing(path: Any) -> Any:
     reporting.warn(
         "save_redirected",
         f"The script saves to {path}, where trials would overwrite each other and your files. "
-        f"Each saves to {target.relative_to(trial.FOLDER)} in its own folder instead; "
-        "`fthpo best` shows the winner's.",
+        f"Each saves to {target.relative_to(trial.FOLDER)} in its own folder instead, "
+        "beside the model folder that `fthpo best` shows.",
     )
     return str(target)
 
