@@ -13,7 +13,8 @@ from transformers import (
 )
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-DATA = Path(__file__).resolve().parent.parent / "quickstart" / "tickets.csv"
+DATA = Path(__file__).resolve().parent.parent / "quickstart"
+FILES = {split: str(DATA / f"{split}.csv") for split in ("train", "validation")}
 
 
 def accuracy(prediction: EvalPrediction) -> dict[str, float]:
@@ -23,16 +24,22 @@ def accuracy(prediction: EvalPrediction) -> dict[str, float]:
 (args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
 with args.main_process_first():
-    rows = load_dataset("csv", data_files=str(DATA), split="train").class_encode_column("label")
-    rows = rows.map(lambda batch: tokenizer(batch["text"], truncation=True), batched=True)
-    splits = rows.train_test_split(test_size=0.2, seed=0)
+    rows = load_dataset("csv", data_files=FILES)
+    teams = sorted(rows["train"].unique("team"))
+    rows = rows.map(
+        lambda row: {
+            **tokenizer(row["message"], truncation=True),
+            "label": teams.index(row["team"]),
+        }
+    )
 
-labels = dict(enumerate(rows.features["label"].names))
 trainer = Trainer(
-    model=AutoModelForSequenceClassification.from_pretrained(MODEL, id2label=labels),
+    model=AutoModelForSequenceClassification.from_pretrained(
+        MODEL, id2label=dict(enumerate(teams))
+    ),
     args=args,
-    train_dataset=splits["train"],
-    eval_dataset=splits["test"],
+    train_dataset=rows["train"],
+    eval_dataset=rows["validation"],
     processing_class=tokenizer,
     compute_metrics=accuracy,
 )

@@ -2,10 +2,10 @@
 #include "tests/hook/searches.h"
 
 static const Json *first_failure(void) {
-    return json_first(json_get(search_json(), "failures"));
+    return at(search_json(), "failures.0");
 }
 
-static int count_of(const char *text, const char *part) {
+static int occurrences(const char *text, const char *part) {
     g_auto(GStrv) pieces = g_strsplit(text, part, -1);
     return (int)g_strv_length(pieces) - 1;
 }
@@ -17,13 +17,13 @@ START_TEST(a_broken_metric_stops_the_search_and_is_shown_once) {
                                  "objective: eval_accuracy\n"
                                  "space: {learning_rate: {loguniform: [1e-6, 1e-4]}}\n",
                                  1);
-    ck_assert_int_eq(count_of(shown, "During handling of the above exception"), 1);
+    ck_assert_int_eq(occurrences(shown, "During handling of the above exception"), 1);
     ck_assert_str_eq(json_text(json_get(search_json(), "counts")), "{\"failed\":3}");
     const Json *failure = first_failure();
     ck_assert_int_eq(json_int(failure, "count", 0), 3);
-    ck_assert(g_str_has_prefix(json_string(failure, "message", ""), "TypeError: float()"));
-    assert_contains(json_string(failure, "traceback", ""), "KeyError: 'accuracy'");
-    assert_lacks(json_string(failure, "traceback", ""), "patching.py");
+    ck_assert(g_str_has_prefix(text_at(failure, "message"), "TypeError: float()"));
+    assert_contains(text_at(failure, "traceback"), "KeyError: 'accuracy'");
+    assert_lacks(text_at(failure, "traceback"), "patching.py");
 }
 END_TEST
 
@@ -47,8 +47,8 @@ START_TEST(tensors_on_two_devices_are_explained) {
     run_spec("command: python two_devices.py {{trainer}}\nobjective: eval_loss\n"
              "space: {learning_rate: {choice: [0.01]}}\n",
              1);
-    assert_contains(json_string(first_failure(), "traceback", ""), "LABEL_WEIGHTS");
-    assert_contains(json_string(first_failure(), "advice", ""), "device");
+    assert_contains(text_at(first_failure(), "traceback"), "LABEL_WEIGHTS");
+    assert_contains(text_at(first_failure(), "advice"), "device");
 }
 END_TEST
 
@@ -61,7 +61,7 @@ START_TEST(steps_that_loss_scaling_skips_are_not_divergence) {
     assert_contains(trial_log(1), "skipped steps:");
     assert_lacks(trial_log(1), "skipped steps: 0");
     ck_assert_str_eq(trial_epochs(1), "1");
-    ck_assert_str_eq(json_string(first_failure(), "kind", ""), "diverged");
+    ck_assert_str_eq(text_at(first_failure(), "kind"), "diverged");
 }
 END_TEST
 
@@ -72,7 +72,7 @@ START_TEST(a_command_that_drops_the_hook_is_told_so) {
     run_spec("command: PYTHONPATH=. python silent.py\nobjective: eval_loss\n"
              "space: {rate: {choice: [1]}}\n",
              1);
-    ck_assert_str_eq(json_string(first_failure(), "kind", ""), "no_metric");
+    ck_assert_str_eq(text_at(first_failure(), "kind"), "no_metric");
     assert_contains(json_text(first_failure()), "$PYTHONPATH");
     run_ok("fthpo rm s");
     run_spec("command: PYTHONPATH=.:$PYTHONPATH python silent.py\nobjective: eval_loss\n"

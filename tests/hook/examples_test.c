@@ -2,8 +2,8 @@
 #include "tests/hook/searches.h"
 
 static void copy_examples(void) {
-    run_ok("cp -r '%s' . && head -n 41 examples/quickstart/tickets.csv >few && "
-           "mv few examples/quickstart/tickets.csv",
+    run_ok("cp -r '%s' . && cd examples/quickstart && sed -i '66,$d' train.csv && "
+           "head -n 17 train.csv >validation.csv",
            source_path("examples"));
 }
 
@@ -27,7 +27,7 @@ START_TEST(the_trainer_example_ranks_its_trials) {
     lay_model(test_format("examples/trainer/%s", ENCODER));
     run_spec_file("examples/trainer/search.yaml --set trials=1", 0);
     ck_assert_str_eq(trial_epochs(1), "1 2 3");
-    run_ok("ls '%s'/model.safetensors", json_string(trial_json(1), "model_dir", "none"));
+    run_ok("ls '%s'/model.safetensors", text_at(trial_json(1), "model_dir"));
 }
 END_TEST
 
@@ -37,7 +37,7 @@ START_TEST(two_ranks_make_one_record_of_each_evaluation) {
     copy_examples();
     lay_model(test_format("examples/two-ranks/%s", ENCODER));
     run_spec_file("examples/two-ranks/search.yaml --set trials=1", 0);
-    const char *dir = json_string(trial_json(1), "dir", "");
+    const char *dir = text_at(trial_json(1), "dir");
     ck_assert_str_eq(trial_epochs(1), "1 2");
     /* The daemon would merge repeats, so count what the runner was told. */
     ck_assert_str_eq(run_ok("grep -c eval_accuracy '%s'/spool-1", dir), "2\n");
@@ -58,8 +58,8 @@ START_TEST(the_first_failing_rank_is_blamed) {
                          LAUNCHERS[_i]),
              1);
     const Json *failure = json_get(trial_json(1), "failure");
-    ck_assert_str_eq(json_string(failure, "message", ""), "ValueError: this shard is empty");
-    assert_contains(json_string(failure, "traceback", ""), "failing_rank.py");
+    ck_assert_str_eq(text_at(failure, "message"), "ValueError: this shard is empty");
+    assert_contains(text_at(failure, "traceback"), "failing_rank.py");
     assert_contains(trial_log(1), "port:");
     assert_lacks(trial_log(1), "29500");
 }
@@ -76,14 +76,14 @@ START_TEST(the_lora_example_keeps_its_adapter) {
     run_spec_file("examples/lora/search.yaml --set trials=1", 0);
     ck_assert_str_eq(trial_epochs(1), "0.25 0.5 0.75 1");
     run_ok("cd '%s' && ls adapter_model.safetensors tokenizer.json",
-           json_string(trial_json(1), "model_dir", "none"));
+           text_at(trial_json(1), "model_dir"));
 }
 END_TEST
 
 START_TEST(the_awk_example_finds_a_good_fit) {
     copy_examples();
     run_spec_file("examples/awk/search.yaml", 0);
-    ck_assert_double_lt(json_number(json_get(search_json(), "best"), "objective", 1), 0.01);
+    ck_assert_double_lt(number_at(search_json(), "best.objective"), 0.01);
 }
 END_TEST
 

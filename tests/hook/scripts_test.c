@@ -5,14 +5,12 @@ static void assert_ran_fresh_with_its_parameters(void) {
     assert_contains(trial_log(1), "steps: 6 smoothing: 0.25");
     ck_assert_str_eq(trial_epochs(1), "1 2 3");
     ck_assert_int_eq(cJSON_GetArraySize(json_get(trial_json(1), "evaluations")), 1);
-    ck_assert_double_eq(
-        json_number(trial_json(1), "objective", 0),
-        json_number(json_get(cJSON_GetArrayItem(json_get(trial_json(1), "epochs"), 2), "metrics"),
-                    "eval_loss", 1));
+    ck_assert_double_eq(number_at(trial_json(1), "objective"),
+                        number_at(trial_json(1), "epochs.2.metrics.eval_loss"));
 }
 
 static void assert_kept_to_its_own_folder(const char *shown) {
-    const char *model = json_string(trial_json(1), "model_dir", "none");
+    const char *model = text_at(trial_json(1), "model_dir");
     run_ok("cd '%s' && ls model.safetensors config.json tokenizer.json", model);
     run_ok("ls '%s'/../output/final_model/model.safetensors", model);
     ck_assert_str_eq(run_ok("find out final_model elsewhere -type f | sort"),
@@ -61,8 +59,8 @@ START_TEST(an_unfair_script_is_refused) {
                          REFUSALS[_i].words),
              1);
     const Json *failure = json_get(trial_json(1), "failure");
-    ck_assert_str_eq(json_string(failure, "kind", ""), REFUSALS[_i].kind);
-    assert_contains(json_string(failure, "message", ""), REFUSALS[_i].message);
+    ck_assert_str_eq(text_at(failure, "kind"), REFUSALS[_i].kind);
+    assert_contains(text_at(failure, "message"), REFUSALS[_i].message);
     ck_assert_str_eq(trial_epochs(1), g_str_has_prefix(REFUSALS[_i].words, "twice") ? "1" : "");
     assert_lacks(trial_log(1), "the script went on");
 }
@@ -79,7 +77,7 @@ START_TEST(lightning_reports_and_hydra_takes_overrides) {
     ck_assert_double_lt(json_number(trial, "objective", 1), 0.01);
     ck_assert_int_eq(cJSON_GetArraySize(json_get(trial, "evaluations")), 1);
     run_ok("cd '%s' && ls model/model.ckpt output/hydra/.hydra output/checkpoints/*.ckpt",
-           json_string(trial, "dir", ""));
+           text_at(trial, "dir"));
     run_ok("test ! -e outputs -a ! -e checkpoints -a ! -e last.ckpt");
 }
 END_TEST

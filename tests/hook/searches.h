@@ -1,7 +1,7 @@
 /* Running searches over the scripts beside this file, through the real `fthpo`. */
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/support/service.h"
 
 /* Puts that environment's Python first on the PATH and the scripts in the scratch folder, and
  * cuts them off from the Hub. False after test_skip. */
