@@ -29,7 +29,7 @@ static MemoryRole memory_role(const Parameter *parameter) {
         return ROLE_NONE;
     if (parameter->ordered && holds_any(parameter->name, sizes))
         return ROLE_SIZE;
-    return isinf(parameter->levels) ? ROLE_NONE : ROLE_UNKNOWN;
+    return parameter->choices || parameter->kind == PARAMETER_INT ? ROLE_UNKNOWN : ROLE_NONE;
 }
 
 static bool needs_as_much(const Hazards *hazards, const double *setting, const double *failed) {

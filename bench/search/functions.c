@@ -3,33 +3,7 @@
 
 #include <math.h>
 
-enum { WELLS = 4, MAX_AXES = 6 };
-
-typedef struct {
-    const char *name;
-    int axes;
-    double least;
-    double steepness[WELLS][MAX_AXES], centres[WELLS][MAX_AXES]; /* of a Hartmann function */
-} Function;
-
-static const Function functions[] = {
-    {"branin", 2, 0.39788735772973816},
-    {"hartmann-3",
-     3,
-     -3.862779787332663,
-     {{3, 10, 30}, {0.1, 10, 35}, {3, 10, 30}, {0.1, 10, 35}},
-     {{3689, 1170, 2673}, {4699, 4387, 7470}, {1091, 8732, 5547}, {381, 5743, 8828}}},
-    {"hartmann-6",
-     6,
-     -3.322368011415515,
-     {{10, 3, 17, 3.5, 1.7, 8},
-      {0.05, 10, 17, 0.1, 8, 14},
-      {3, 3.5, 1.7, 10, 17, 8},
-      {17, 8, 0.05, 10, 0.1, 14}},
-     {{1312, 1696, 5569, 124, 8283, 5886},
-      {2329, 4135, 8307, 3736, 1004, 9991},
-      {2348, 1451, 3522, 2883, 3047, 6650},
-      {4047, 8828, 8732, 5743, 1091, 381}}}};
+enum { MAX_AXES = 10 };
 
 static double branin(const double *unit) {
     double x = 15 * unit[0] - 5, y = 15 * unit[1];
@@ -37,39 +11,46 @@ static double branin(const double *unit) {
            10 * (1 - 1 / (8 * G_PI)) * cos(x) + 10;
 }
 
-static double hartmann(const Function *function, const double *unit) {
-    static const double depths[WELLS] = {1, 1.2, 3, 3.2};
+static double item(const Json *list, int index) {
+    return cJSON_GetNumberValue(cJSON_GetArrayItem(list, index));
+}
+
+static double hartmann(const Json *function, const double *unit) {
     double sum = 0;
-    for (int i = 0; i < WELLS; i++) {
+    for (int i = 0; i < cJSON_GetArraySize(json_get(function, "depths")); i++) {
+        const Json *steepness = cJSON_GetArrayItem(json_get(function, "steepness"), i);
+        const Json *centre = cJSON_GetArrayItem(json_get(function, "centres"), i);
         double distance = 0;
-        for (int d = 0; d < function->axes; d++)
-            distance +=
-                function->steepness[i][d] * pow(unit[d] - 1e-4 * function->centres[i][d], 2);
-        sum -= depths[i] * exp(-distance);
+        for (int d = 0; d < json_int(function, "axes", 0); d++)
+            distance += item(steepness, d) * pow(unit[d] - item(centre, d), 2);
+        sum -= item(json_get(function, "depths"), i) * exp(-distance);
     }
     return sum;
 }
 
-static double function_value(void *data, const Json *params, G_GNUC_UNUSED int64_t seed,
+static double function_value(void *function, const Json *params, G_GNUC_UNUSED int64_t seed,
                              G_GNUC_UNUSED int epoch) {
-    const Function *function = data;
     double unit[MAX_AXES] = {0}, *next = unit;
     JSON_EACH (value, params)
         *next++ = value->valuedouble;
-    return function->axes == 2 ? branin(unit) : hartmann(function, unit);
+    return json_get(function, "centres") ? hartmann(function, unit) : branin(unit);
 }
 
-void problems_add_functions(GPtrArray *problems) {
-    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+bool problems_add_functions(GPtrArray *problems, const char *path, Error *error) {
+    g_autoptr(Json) functions = json_read_file(path, error);
+    JSON_EACH (function, functions) {
         Problem *problem = g_new(Problem, 1);
-        *problem = (Problem){
-            .name = g_strdup(functions[i].name),
-            .space = json_object(),
-            .best = functions[i].least,
-            .typical = NAN,
-            .curves = {.value = function_value, .epochs = 1, .data = (void *)&functions[i]}};
-        for (char name[] = "x0"; name[1] - '0' < functions[i].axes; name[1]++)
+        *problem =
+            (Problem){.name = g_strdup(function->string),
+                      .space = json_object(),
+                      .best = json_number(function, "least", NAN),
+                      .typical = NAN,
+                      .curves = {.value = function_value, .epochs = 1, .data = json_copy(function)},
+                      .free_data = (GDestroyNotify)cJSON_Delete};
+        for (char name[] = "x0"; name[1] - '0' < MIN(json_int(function, "axes", 0), MAX_AXES);
+             name[1]++)
             json_set_string(problem->space, name, "uniform(0, 1)");
         g_ptr_array_add(problems, problem);
     }
+    return functions != NULL;
 }

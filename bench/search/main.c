@@ -56,11 +56,11 @@ static bool run_problem(const Problem *problem, const Options *options, Error *e
 
 static bool run_all(const Options *options, Error *error) {
     g_autoptr(GPtrArray) problems = problems_new();
-    if (g_str_equal(options->set, "functions"))
-        problems_add_functions(problems);
-    else if (g_str_equal(options->set, "synthetic"))
+    bool is_folder = g_file_test(options->set, G_FILE_TEST_IS_DIR);
+    if (g_str_equal(options->set, "synthetic"))
         problems_add_synthetic(problems);
-    else if (!problems_add_tables(problems, options->set, error))
+    else if (!(is_folder ? problems_add_tables : problems_add_functions)(problems, options->set,
+                                                                         error))
         return false;
     for (guint i = 0; i < problems->len; i++) {
         const Problem *problem = problems->pdata[i];
@@ -81,7 +81,7 @@ int main(int argc, char **argv) {
         {"label", 0, 0, G_OPTION_ARG_STRING, &options.label, "The method's name", "TEXT"},
         {NULL}};
     g_autoptr(GOptionContext) usage =
-        g_option_context_new("functions|synthetic|FOLDER [KEY=VALUE...]");
+        g_option_context_new("FOLDER|functions.json|synthetic [KEY=VALUE...]");
     g_option_context_add_main_entries(usage, entries, NULL);
     if (!g_option_context_parse(usage, &argc, &argv, NULL) || argc < 2 || options.slots < 1) {
         g_autofree char *help = g_option_context_get_help(usage, true, NULL);

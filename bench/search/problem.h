@@ -20,8 +20,8 @@ GPtrArray *problems_new(void);
 bool problems_add_tables(GPtrArray *problems, const char *folder, Error *error);
 /* Made-up fine-tuning runs, with slow starters, overfitting, noise and divergence. */
 void problems_add_synthetic(GPtrArray *problems);
-/* Branin, Hartmann-3 and Hartmann-6, with one report a trial. */
-void problems_add_functions(GPtrArray *problems);
+/* Branin, Hartmann-3 and Hartmann-6 from functions.json, with one report a trial. */
+bool problems_add_functions(GPtrArray *problems, const char *path, Error *error);
 
 /* Sets `best` and `typical` from the scores of a fair sample of runs, and sorts them. */
 void problem_set_scale(Problem *problem, double *scores, int count);
