@@ -24,7 +24,7 @@ START_TEST(the_rows_outlive_a_change_to_the_file) {
 END_TEST
 
 START_TEST(every_thread_count_gives_the_tokenizers_ids) {
-    run_ok("(echo text,label; seq 3000 | awk '{print \"word\" $1 %% 37, $1 \",\" $1 %% 2}') > "
+    run_ok("(echo text,label; seq 40000 | awk '{print \"word\" $1 %% 37, $1 \",\" $1 %% 2}') > "
            "train.csv");
     g_setenv("FTHPO_THREADS", _i ? "4" : "1", true);
     Dataset *dataset = prepare("'validation': 'train.csv'").dataset;
@@ -32,8 +32,8 @@ START_TEST(every_thread_count_gives_the_tokenizers_ids) {
     g_autoptr(Tokenizer) tokenizer = tokenizer_load(dataset->model_folder, &error);
     assert_ok(tokenizer, error);
     g_autoptr(TokenEncoder) encoder = token_encoder_new(tokenizer);
-    ck_assert(dataset->scratch && dataset->train.rows == 3000);
-    for (int row = 0; row < 3000; row++) {
+    ck_assert(dataset->scratch && dataset->train.rows == 40000);
+    for (int row = 0; row < 40000; row++) {
         g_autofree char *text = g_strdup_printf("word%d %d", (row + 1) % 37, row + 1);
         g_autoptr(GArray) expected = g_array_new(false, false, sizeof(int32_t));
         token_encode(encoder, text, strlen(text), expected);

@@ -1,5 +1,7 @@
 # Only scripts/fuzz builds these, since they need clang. name -> [dependencies, more sources]
 fuzzers = {
+  'data_file': [data_dep, []],
+  'data_labels': [data_dep, []],
   'tokenizer_files': [tokenizers_dep, 'round_trip.c'],
   'tokenizer_text': [tokenizers_dep, 'round_trip.c'],
   'weights': [weights_dep, []],

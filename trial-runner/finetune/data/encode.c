@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-enum { BLOCK_ROWS = 256 };
+enum { BLOCK_ROWS = 64, ROUND_BLOCKS = 512 };
 
 typedef struct {
     const Encoding *encoding;
     const GArray *examples;
     uint64_t *starts; /* until the ids are all written, [i + 1] is the length of text i */
+    GArray *blocks[ROUND_BLOCKS]; /* the ids of a round's rows, until they are written */
     SectionWriter writer;
     int32_t largest_id;
 } Job;
@@ -25,25 +26,30 @@ static void encode_example(const Job *job, size_t row, TokenEncoder *encoder, GA
     }
 }
 
-static void write_block(Job *job, const GArray *ids, size_t rows_done) {
-    for (size_t i = 0; i < ids->len; i++)
-        job->largest_id = MAX(job->largest_id, g_array_index(ids, int32_t, i));
-    section_append(&job->writer, ids->data, ids->len * sizeof(int32_t));
+static void write_round(Job *job, size_t rows_done) {
+    for (GArray **block = job->blocks; block < job->blocks + ROUND_BLOCKS && *block; block++) {
+        for (size_t i = 0; i < (*block)->len; i++)
+            job->largest_id = MAX(job->largest_id, g_array_index(*block, int32_t, i));
+        section_append(&job->writer, (*block)->data, (*block)->len * sizeof(int32_t));
+        g_clear_pointer(block, g_array_unref);
+    }
     channel_progress(job->encoding->channel, (int64_t)rows_done, job->examples->len, "tokenising");
 }
 
-static void encode_blocks(Job *job) {
+/* Every thread runs this. They meet only once a round, which also bounds the ids in memory. */
+static void encode_rounds(Job *job) {
     g_autoptr(TokenEncoder) encoder = token_encoder_new(job->encoding->tokenizer);
-    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int32_t));
-    size_t rows = job->examples->len;
-#pragma omp for ordered schedule(dynamic)
-    for (size_t start = 0; start < rows; start += BLOCK_ROWS) {
-        size_t end = MIN(start + BLOCK_ROWS, rows);
-        g_array_set_size(ids, 0);
-        for (size_t row = start; row < end; row++)
-            encode_example(job, row, encoder, ids);
-#pragma omp ordered
-        write_block(job, ids, end);
+    for (size_t first = 0, end = 0; first < job->examples->len; first = end) {
+        end = MIN(first + (size_t)ROUND_BLOCKS * BLOCK_ROWS, job->examples->len);
+#pragma omp for schedule(dynamic)
+        for (size_t start = first; start < end; start += BLOCK_ROWS) {
+            GArray *ids = g_array_new(false, false, sizeof(int32_t));
+            for (size_t row = start; row < MIN(start + BLOCK_ROWS, end); row++)
+                encode_example(job, row, encoder, ids);
+            job->blocks[(start - first) / BLOCK_ROWS] = ids;
+        }
+#pragma omp single
+        write_round(job, end);
     }
 }
 
@@ -73,7 +79,7 @@ bool encode_part(const Encoding *encoding, const Corpus *corpus, DataPart part, 
     if (!section_writer_open(&job.writer, path, error))
         return false;
 #pragma omp parallel num_threads(MIN(encoding->threads, (int)(rows / BLOCK_ROWS) + 1))
-    encode_blocks(&job);
+    encode_rounds(&job);
     section_end(&job.writer);
     TokensHeader header = measure(&job, corpus->sources.text_columns == 2);
     section_append(&job.writer, starts, start_count * sizeof *starts);

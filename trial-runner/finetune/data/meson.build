@@ -1,7 +1,7 @@
 # Debian's libcsv has no pkg-config file.
 libcsv = cc.find_library('csv', has_headers: 'csv.h')
 
-# From a file's bytes to labelled examples. The fuzzers build these again with their own flags.
+# From a file's bytes to labelled examples.
 corpus_sources = files(
   'class_names.c',
   'columns.c',
