@@ -40,6 +40,8 @@ static const struct {
     {"+/-", NULL, TASK_CLASSIFICATION, "+,-", "a=+|b=-"},
     {"0//1/NaN", NULL, TASK_CLASSIFICATION, "0,1", "a=0|c=1", "left out 2 rows with no label"},
     {"Food, Drink/Cars, Bikes/Toys", NULL, TASK_CLASSIFICATION, "Cars, Bikes,Food, Drink,Toys"},
+    {"Food, Drink/ Food, Drink/Toys", NULL, TASK_CLASSIFICATION, "Food, Drink,Toys"},
+    {"[1 star, late]/[late]/-1", NULL, TASK_MULTI_LABEL, "1 star,late", "a=1 star&late|b=late"},
     {"[NAME]/(none)", NULL, TASK_CLASSIFICATION, "(none),[NAME]"},
     {"1.1/1.10", CLASSES, TASK_CLASSIFICATION, "1.1,1.10"},
     {"0.5/3/2e-1/NA", NULL, TASK_REGRESSION, "score", "a=0.5|b=3|c=0.2", "from 0.2 to 3"},

@@ -76,6 +76,14 @@ START_TEST(settings_that_the_model_cannot_meet_are_refused) {
 }
 END_TEST
 
+START_TEST(a_search_over_what_is_scored_is_warned_of) {
+    write_text("train.csv", TWO_ROWS);
+    Prepared prepared =
+        try_prepare("'validation': 'train.csv'", "'space': {'label': ['label', 'other']}");
+    assert_contains(prepared.warnings, "uneven_scoring: searching `label`");
+}
+END_TEST
+
 START_TEST(too_many_variants_are_refused) {
     const char *five = "['a', 'b', 'c', 'd', 'e']";
     Prepared prepared = try_prepare(
@@ -162,6 +170,7 @@ void add_prepare_tests(Suite *suite) {
     tcase_add_loop_test(tests, every_thread_count_gives_the_tokenizers_ids, 0, 2);
     tcase_add_test(tests, each_trial_gets_its_own_columns_and_length);
     tcase_add_test(tests, settings_that_the_model_cannot_meet_are_refused);
+    tcase_add_test(tests, a_search_over_what_is_scored_is_warned_of);
     tcase_add_test(tests, too_many_variants_are_refused);
     tcase_add_test(tests, the_objective_is_one_that_the_task_reports);
     tcase_add_test(tests, predictions_are_scored_and_written_with_their_rows);

@@ -41,6 +41,17 @@ static void warn_of_unused(const Variant *variant, Task task, Findings *findings
                           task_words(task));
 }
 
+static void warn_of_uneven_scoring(const Json *space, Findings *findings) {
+    static const char *const names[] = {"validation", "validation_share", "max_eval_samples",
+                                        "label",      "target",           "problem_type"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (cJSON_GetArraySize(json_get(space, names[i])) > 1)
+            findings_warn(findings, "uneven_scoring",
+                          "searching `%s` changes what trials are scored on, so the ranking may "
+                          "only show which is easiest",
+                          names[i]);
+}
+
 static bool check_frozen_layers(const Variant *variant, const BaseModel *model, Error *error) {
     g_autoptr(Json) values = variants_values(variant->block, variant->space, "frozen_layers");
     JSON_EACH (value, values)
@@ -103,6 +114,7 @@ bool fit_settings(const Variant *variant, const BaseModel *model, Task task, Fin
     static const Limit inputs = {"max_length", "texts", split_uncut_input_length};
     static const Limit targets = {"max_target_length", "targets", split_uncut_target_length};
     warn_of_unused(variant, task, findings);
+    warn_of_uneven_scoring(variant->space, findings);
     return check_frozen_layers(variant, model, error) &&
            try_limits(variant, &inputs, findings, error) &&
            (task != TASK_TEXT_TO_TEXT || try_limits(variant, &targets, findings, error));

@@ -66,9 +66,9 @@ static const char *take_quoted(const char *p, GPtrArray *items) {
 }
 
 /* NumPy puts only spaces between numbers, while a bare name may hold some. */
-static const char *take_bare(const char *p, GPtrArray *items, bool *is_plain) {
+static const char *take_bare(const char *p, bool has_commas, GPtrArray *items, bool *is_plain) {
     double number = 0;
-    g_autofree char *word = g_strndup(p, strcspn(p, "," SPACES));
+    g_autofree char *word = g_strndup(p, strcspn(p, has_commas ? "," : SPACES));
     bool is_number = cell_number(word, &number);
     g_autofree char *item = is_number ? g_strdup(word) : g_strndup(p, strcspn(p, ","));
     *is_plain |= !is_number;
@@ -85,9 +85,11 @@ GPtrArray *cell_bracketed_items(const char *cell, bool *is_plain) {
     g_autofree char *inside = g_strndup(cell + 1, length - 2);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
     const char *p = inside;
+    bool has_commas = strchr(inside, ',');
     *is_plain = false;
     while (p && *(p += strspn(p, "," SPACES)))
-        p = *p == '"' || *p == '\'' ? take_quoted(p, items) : take_bare(p, items, is_plain);
+        p = *p == '"' || *p == '\'' ? take_quoted(p, items)
+                                    : take_bare(p, has_commas, items, is_plain);
     *is_plain &= items->len == 1;
     return p ? g_steal_pointer(&items) : NULL;
 }

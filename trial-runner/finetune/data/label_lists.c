@@ -62,7 +62,10 @@ static const Spelling *first_with(const GPtrArray *used, char separator) {
 static bool items_recur(const GPtrArray *used, char separator) {
     g_autoptr(GHashTable) cells_with = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     EACH_SPELLING (spelling, used) {
+        if (!g_hash_table_add(seen, spelling->text))
+            continue;
         g_autoptr(GPtrArray) items = cell_separated_items(spelling->text, separator);
         for (size_t i = 0; i < items->len; i++) {
             size_t cells = GPOINTER_TO_SIZE(g_hash_table_lookup(cells_with, items->pdata[i]));

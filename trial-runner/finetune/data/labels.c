@@ -97,11 +97,12 @@ static bool answer_with_ids(Spelling *spelling, const ListForm *form, const Clas
 static bool check_class_count(size_t count, size_t rows, bool was_asked_for, Error *error) {
     if (count <= MOST_CLASSES && (was_asked_for || count < MANY_CLASSES || 2 * count <= rows))
         return true;
-    return error_in_field(error, "finetune.label",
-                          "the label column has %zu different values in %zu training rows. For "
-                          "scores set `problem_type: regression`, for text to generate use "
-                          "`target:`, and for classes (at most %d) set `problem_type`",
-                          count, rows, MOST_CLASSES);
+    return error_in_field(
+        error, "finetune.label",
+        "the label column has %zu different values in %zu training rows. For "
+        "text to generate, use `target:`. Otherwise set `problem_type` to regression, "
+        "multi_label_classification or single_label_classification (at most %d classes)",
+        count, rows, MOST_CLASSES);
 }
 
 static bool read_classes(Labels *labels, ClassNames *classes, const GPtrArray *used,
@@ -134,9 +135,11 @@ bool labels_interpret(Labels *labels, Spellings *spellings, const FinetuneSettin
     if (!class_names_open(&classes, settings->label_names, workdir, error) ||
         !list_form_find(filled, settings->problem_type, &form, error))
         return false;
-    if (!form.is_list)
+    if (form.is_list)
+        missing_labels_mark(spellings, &classes);
+    else
         missing_labels_find(spellings, &classes, findings);
-    else if (settings->problem_type == TASK_AUTO)
+    if (settings->problem_type == TASK_AUTO)
         say_list_form(&form, filled, findings);
     g_autoptr(GPtrArray) used = spellings_in_use(spellings);
     labels->task = form.is_list                          ? TASK_MULTI_LABEL

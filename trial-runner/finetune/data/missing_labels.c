@@ -68,8 +68,11 @@ void missing_labels_find(Spellings *spellings, const ClassNames *classes, Findin
         if (!*spelling->text || (numeric && cell_is_missing_number(spelling->text) &&
                                  class_names_find(classes, spelling->text) < 0))
             spelling->kind = SPELLING_MISSING;
-    if (!classes->given && mark_is_label(spellings, findings))
-        return;
+    if (classes->given || !mark_is_label(spellings, findings))
+        missing_labels_mark(spellings, classes);
+}
+
+void missing_labels_mark(Spellings *spellings, const ClassNames *classes) {
     EACH_SPELLING (spelling, spellings->all)
         if (spelling->kind == SPELLING_LABEL && is_mark(spelling->text) &&
             class_names_find(classes, spelling->text) < 0)
