@@ -7,9 +7,8 @@ namespace {
 /* What fits at once when each has up to 80 registers. More would only add a short last wave. */
 constexpr int THREADS_PER_PROCESSOR = 768;
 
-__global__ void add_to_totals(PartialSums partial) {
-    float *total = nullptr;
-    unrolled<MAX_TOTALS>([&](unsigned i) { total = i == blockIdx.y ? partial.totals[i] : total; });
+__global__ void add_to_totals(const __grid_constant__ PartialSums partial) {
+    float *total = partial.totals[blockIdx.y];
     if (!total)
         return;
     int column = blockIdx.x * blockDim.x + threadIdx.x;

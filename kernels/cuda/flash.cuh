@@ -12,7 +12,7 @@ constexpr int MAX_WARPS = 4, FLASH_THREADS = MAX_WARPS * WARP;
 template <int DEPTH> constexpr int STEP = DEPTH > 64 ? MAX_STEP / 2 : MAX_STEP;
 
 /* The blocks that must fit on a processor. Left to itself, ptxas spills registers to fit more. */
-template <int DEPTH> constexpr int RESIDENT_BLOCKS = DEPTH > 64 ? 2 : 3;
+template <class T, int DEPTH> constexpr int RESIDENT_BLOCKS = DEPTH * sizeof(T) > 128 ? 2 : 3;
 
 template <class T> constexpr bool RUNS_ON_TARGET = AMPERE_OR_LATER || sizeof(T) == sizeof(float);
 

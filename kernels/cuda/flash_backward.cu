@@ -123,7 +123,7 @@ template <class T, int DEPTH> INLINE void differentiate_keys(const Tile &tile) {
 }
 
 template <class T, int DEPTH>
-__global__ void __launch_bounds__(FLASH_THREADS, RESIDENT_BLOCKS<DEPTH>)
+__global__ void __launch_bounds__(FLASH_THREADS, (RESIDENT_BLOCKS<T, DEPTH>))
     attention_backward_queries(Pass pass) {
     if constexpr (RUNS_ON_TARGET<T>) {
         Tile tile(pass);
@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(FLASH_THREADS, RESIDENT_BLOCKS<DEPTH>)
 }
 
 template <class T, int DEPTH>
-__global__ void __launch_bounds__(FLASH_THREADS, RESIDENT_BLOCKS<DEPTH>)
+__global__ void __launch_bounds__(FLASH_THREADS, (RESIDENT_BLOCKS<T, DEPTH>))
     attention_backward_keys(Pass pass) {
     if constexpr (RUNS_ON_TARGET<T>) {
         Tile tile(pass);
