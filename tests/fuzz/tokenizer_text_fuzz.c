@@ -4,6 +4,9 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/round_trip.h"
 
+/* Longer texts reach no more code, and slow the search. */
+enum { MAX_BYTES = 128 };
+
 static const char *const FIXTURES[] = {"bert-vocab-txt", "custom", "roberta-prefix-space",
                                        "deberta-lower", "t5"};
 
@@ -24,7 +27,7 @@ static void try_fixture(size_t index, const char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
+    g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)MIN(size, MAX_BYTES));
     for (size_t index = 0; index < G_N_ELEMENTS(FIXTURES); index++)
         try_fixture(index, text);
     tokenizer_free(tokenizer_learn((const char *[]){text}, 1, 100));
