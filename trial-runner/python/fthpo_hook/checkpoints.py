@@ -112,8 +112,11 @@ class Checkpoints:
         counters, epoch_start_random = pickle.loads(extras.read_bytes())
         for callback, values in zip(_stateful_callbacks(self.trainer), counters):
             vars(callback).update(values)
+        state = self.trainer.state
+        if state.best_model_checkpoint and not Path(state.best_model_checkpoint).exists():
+            state.best_model_checkpoint = None  # It couldn't win, so it was deleted meanwhile.
         # The Trainer puts its own record of the generators in place once the order is drawn.
-        if trial.FROM_EPOCH.is_integer() and self.resumed_from:
+        if trial.FROM_EPOCH.is_integer():
             self.trainer._load_rng_state(str(self.resumed_from))
         else:
             seeding.restore(epoch_start_random)

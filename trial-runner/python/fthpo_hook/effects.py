@@ -32,7 +32,7 @@ def _same(searched: Any, used: Any) -> bool:
 
 
 def _no_effect(name: str, cause: str, remedy: str) -> NoReturn:
-    runner.refuse(f"searching {name} has no effect: {cause}. {remedy}", f"space.{name}")
+    runner.refuse(f"searching {name} has no effect: {cause}. {remedy}")
 
 
 def _check_field(name: str, used: Any) -> None:

@@ -62,12 +62,12 @@ def await_end(*, ask_for_it: bool) -> NoReturn:
     os._exit(1)
 
 
-def fail(kind: str, message: str, **details: Any) -> NoReturn:
+def fail(kind: str, message: str) -> NoReturn:
     say(message)
-    send("failure", kind=kind, message=message, **details)
+    send("failure", kind=kind, message=message)
     await_end(ask_for_it=True)
 
 
-def refuse(message: str, field: str = "command", kind: str = "exception") -> NoReturn:
+def refuse(message: str) -> NoReturn:
     """Fails the trial for something in the script that every other trial would meet too."""
-    fail(kind, message, input=True, field=field)
+    fail("exception", message)

@@ -30,11 +30,10 @@ def _init(original: Method, trainer: Any, /, *args: Any, **kwargs: Any) -> None:
 def _check_start(trainer: Any) -> None:
     reporting.begin_run("Train once; `confirm` in the spec repeats the best trials with new seeds.")
     if trainer.eval_dataset is None and trial.OBJECTIVE.startswith("eval_"):
-        runner.refuse(
+        runner.fail(
+            "no_metric",
             f"the objective {trial.OBJECTIVE} needs an evaluation set, and the Trainer has none. "
             "Pass it eval_dataset, or rank by train_loss.",
-            "objective",
-            "no_metric",
         )
     arguments.confine(trainer.args)
     effects.check_arguments(trainer.args)
