@@ -66,6 +66,8 @@ void standing_drop_spare_files(Scheduler *scheduler, Search *search) {
         study_set_has_weights(search->study, number, false);
         writes_weights_gone(scheduler->update->writes, search->record->id, number);
         delete_trial_folder(scheduler, search, number, "model");
+        if (search->spec->kind == SPEC_COMMAND)
+            delete_trial_folder(scheduler, search, number, "output");
     }
     for (int number = 0; (number = standings_spare_checkpoint(search->study));)
         drop_checkpoint(scheduler, search, number);

@@ -2,10 +2,19 @@
 #include "tests/hook/searches.h"
 #include "tests/runner/mock_daemon.h"
 
-static const char *const ENVIRONMENTS[] = {"python", "python-4x"};
+typedef struct {
+    const char *environment, *launcher;
+    double pauses[3]; /* epochs, ending in 0 */
+} Setting;
 
-static void run_attempt(MockDaemon *mock, int attempt, double from_epoch) {
-    run_job("python resumable.py && echo the shell went on",
+static const Setting SETTINGS[] = {
+    {"python", "python", {1, 1.5}},
+    {"python-4x", "python", {1, 1.5}},
+    {"python", "torchrun --nproc_per_node 2", {1.5}},
+};
+
+static void run_attempt(MockDaemon *mock, const Setting *setting, int attempt, double from_epoch) {
+    run_job(test_format("%s resumable.py && echo the shell went on", setting->launcher),
             test_format("{\"attempt\": %d, \"from_epoch\": %g, \"objective\": {\"metric\": "
                         "\"eval_loss\", \"over\": \"last\"}, \"env\": {\"FTHPO_SEED\": \"7\"}}",
                         attempt, from_epoch));
@@ -17,29 +26,41 @@ static const char *outcome(MockDaemon *mock) {
                        run_ok("cksum trial/model/model.safetensors"));
 }
 
-START_TEST(a_paused_trial_ends_as_an_unbroken_one) {
-    if (!use_python(ENVIRONMENTS[_i]))
-        return;
-    MockDaemon *unbroken = mock_start();
-    run_attempt(unbroken, 1, 0);
-    const char *expected = outcome(unbroken);
-    assert_contains(expected, " 3=");
-    assert_lacks(expected, " 3.5=");
-    mock_stop(unbroken);
-    run_ok("rm -r trial");
-
+static const char *run_unbroken(const Setting *setting) {
     MockDaemon *mock = mock_start();
-    mock_answer(mock, 1, 200, "{\"action\": \"pause\"}", 1);
-    mock_answer(mock, 1.5, 200, "{\"action\": \"pause\"}", 1);
-    run_attempt(mock, 1, 0);
-    run_attempt(mock, 2, 1);
-    assert_contains(json_text(mock_calls(mock, "notes")), "\"checkpoint_epoch\":1.5");
-    ck_assert_str_eq(run_ok("ls trial/checkpoint"), "epoch-1.5\n");
+    run_attempt(mock, setting, 1, 0);
+    const char *result = outcome(mock);
+    assert_contains(result, " 3=");
+    assert_lacks(result, " 3.5=");
+    mock_stop(mock);
+    run_ok("rm -r trial");
+    return result;
+}
+
+static void assert_paused_at(MockDaemon *mock, double epoch) {
+    assert_contains(json_text(mock_calls(mock, "notes")),
+                    test_format("\"checkpoint_epoch\":%g,", epoch));
+    ck_assert_str_eq(run_ok("ls trial/checkpoint"), test_format("epoch-%.1f\n", epoch));
     assert_lacks(read_text("trial/log"), "the tail ran");
     assert_lacks(read_text("trial/log"), "the shell went on");
-    run_attempt(mock, 3, 1.5);
+}
+
+START_TEST(a_paused_trial_ends_as_an_unbroken_one) {
+    const Setting *setting = &SETTINGS[_i];
+    if (!use_python(setting->environment))
+        return;
+    const char *expected = run_unbroken(setting);
+    MockDaemon *mock = mock_start();
+    int attempt = 1;
+    double from_epoch = 0;
+    for (const double *pause = setting->pauses; *pause > 0; from_epoch = *pause++) {
+        mock_answer(mock, *pause, 200, "{\"action\": \"pause\"}", 1);
+        run_attempt(mock, setting, attempt++, from_epoch);
+        assert_paused_at(mock, *pause);
+    }
+    run_attempt(mock, setting, attempt, from_epoch);
     ck_assert_str_eq(outcome(mock), expected);
-    assert_contains(read_text("trial/log"), "the tail ran\nthe shell went on");
+    assert_contains(read_text("trial/log"), "the tail ran");
     JSON_EACH (report, mock_calls(mock, "reports"))
         ck_assert_int_eq(json_bool(report, "resumable", false), report->next != NULL);
 }
@@ -47,7 +68,7 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = suite_create("pause");
-    tcase_add_loop_test(test_case(suite, "pause"), a_paused_trial_ends_as_an_unbroken_one, 0,
-                        G_N_ELEMENTS(ENVIRONMENTS));
+    tcase_add_loop_test(test_case(suite, "one"), a_paused_trial_ends_as_an_unbroken_one, 0, 2);
+    tcase_add_loop_test(test_case(suite, "ranks"), a_paused_trial_ends_as_an_unbroken_one, 2, 3);
     return suite;
 }

@@ -49,6 +49,7 @@ static const struct {
     {"own_search {{trainer}}", "exception", "hyperparameter_search()"},
     {"twice {{trainer}}", "exception", "trains a second time"},
     {"no_evaluation_set {{trainer}}", "no_metric", "needs an evaluation set"},
+    {"broken_weights {{trainer}}", "diverged", "the training loss is no longer finite"},
 };
 
 START_TEST(an_unfair_script_is_refused) {
@@ -82,11 +83,23 @@ START_TEST(lightning_reports_and_hydra_takes_overrides) {
 }
 END_TEST
 
+START_TEST(what_losers_saved_goes_with_their_weights) {
+    run_spec("command: mkdir {{dir}}/output {{dir}}/model; echo fthpo:loss={{x}}\n"
+             "objective: loss\nspace: {x: {uniform: [0, 1]}}\n",
+             0);
+    const char *kept = "cd home/searches/s/trials && dirname */%s";
+    wait_until(g_str_equal(run_ok(kept, "output"), run_ok(kept, "model")));
+    run_ok("test -d '%s/output'", text_at(search_json(), "best.dir"));
+    ck_assert_int_lt(strlen(run_ok(kept, "output")), 20);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("scripts");
     tcase_add_test(test_case(suite, "careless"), a_careless_script_makes_a_fair_and_harmless_trial);
     tcase_add_loop_test(test_case(suite, "refusals"), an_unfair_script_is_refused, 0,
                         G_N_ELEMENTS(REFUSALS));
     tcase_add_test(test_case(suite, "lightning"), lightning_reports_and_hydra_takes_overrides);
+    tcase_add_test(test_case(suite, "disk"), what_losers_saved_goes_with_their_weights);
     return suite;
 }

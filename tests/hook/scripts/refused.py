@@ -8,6 +8,8 @@ from transformers import Trainer
 
 mistake = sys.argv[1]
 model = tiny.classifier()
+if mistake == "broken_weights":
+    model.classifier.bias.data[0] = float("nan")
 own_optimizer = torch.optim.AdamW(model.parameters(), lr=0.5)
 trainer = Trainer(
     model=model,

@@ -1,13 +1,18 @@
 """Holds every kind of state that a pause could lose, and stops early by itself after epoch 3."""
 
+import os
+
 import tiny
 import torch
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback
 
+RANKS = int(os.environ.get("WORLD_SIZE", "1"))
+ROWS = 48 * RANKS
+
 
 class ShuffledTrainer(Trainer):
     def _get_train_sampler(self, *_):
-        return torch.utils.data.WeightedRandomSampler(torch.ones(48), 48)
+        return torch.utils.data.WeightedRandomSampler(torch.ones(ROWS), ROWS)
 
 
 class Nudge(TrainerCallback):
@@ -31,8 +36,9 @@ ShuffledTrainer(
         save_strategy="no",
         save_only_model=True,
         metric_for_best_model="loss",
+        ddp_backend="gloo" if RANKS > 1 else None,
     ),
-    train_dataset=tiny.rows(48, 1),
+    train_dataset=tiny.rows(ROWS, 1),
     eval_dataset=tiny.rows(16, 2),
     callbacks=[EarlyStoppingCallback(5, early_stopping_threshold=9), Nudge()],
 ).train()
