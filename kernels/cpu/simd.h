@@ -12,7 +12,11 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define SIMD_FOR(...) _Pragma("omp simd") for (__VA_ARGS__)
+#ifdef __clang__
+#define UNROLLED_FOR(...) _Pragma("clang loop unroll(full)") for (__VA_ARGS__)
+#else
 #define UNROLLED_FOR(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
+#endif
 
 #if defined(__AVX512F__)
 #define LANES 16

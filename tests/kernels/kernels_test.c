@@ -34,6 +34,38 @@ START_TEST(a_missing_module_is_explained) {
 }
 END_TEST
 
+START_TEST(the_instruction_set_can_be_limited) {
+    g_setenv("ONEDNN_MAX_CPU_ISA", "SSE41", true);
+    KernelsError error;
+    Kernels *kernels = kernels_open_cpu(&(KernelsOptions){.bf16 = true}, &error);
+    ck_assert_str_eq(kernels->device_name, "CPU");
+    ck_assert_int_eq(kernels->precision, PRECISION_FP32);
+    kernels->close(kernels);
+}
+END_TEST
+
+/* AddressSanitizer would otherwise end the process at an allocation that can't succeed. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+    return "allocator_may_return_null=1";
+}
+
+START_TEST(a_lack_of_memory_sticks) {
+    KernelsError error;
+    Kernels *kernels = kernels_open_cpu(&(KernelsOptions){.threads = 64}, &error);
+    Attention beyond_any_address_space = {
+        1, 1, 128, .query_count = 1, .key_count = 1 << 30, .max_queries = 1, .max_keys = 1 << 30};
+    kernels->attention(kernels, &beyond_any_address_space);
+    ck_assert(!kernels->synchronize(kernels));
+    float from = 1, to;
+    kernels->convert(kernels, &to, &from, 1);
+    ck_assert(!kernels->download(kernels, &to, &from, sizeof to));
+    ck_assert(kernels->error.out_of_memory);
+    assert_contains(kernels->error.message, "max_length");
+    kernels->close(kernels);
+}
+END_TEST
+
 static bool kept(Dropout dropout, int row, int head, int column) {
     return dropout_keeps(dropout, dropout_row_key(dropout, row, head), column);
 }
@@ -68,6 +100,8 @@ Suite *test_suite(void) {
     Suite *suite = kernel_suite("cpu", 2 * G_N_ELEMENTS(INSTRUCTION_SETS));
     TCase *table = test_case(suite, "table");
     tcase_add_test(table, a_missing_module_is_explained);
+    tcase_add_test(table, the_instruction_set_can_be_limited);
+    tcase_add_test(table, a_lack_of_memory_sticks);
     tcase_add_test(table, dropout_has_its_rate_and_is_independent_along_every_input);
     return suite;
 }
