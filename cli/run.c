@@ -72,6 +72,16 @@ static Screen *progress_screen(const Invocation *call) {
     return option(call, "json") ? call->err : call->out;
 }
 
+static void explain_pause(Screen *screen, const Json *search) {
+    screen_end_line(screen);
+    screen_line(screen, YELLOW, "Paused. `fthpo resume %s` carries on; `fthpo cancel %s` ends it.",
+                search_name(search), search_name(search));
+    if (json_int(json_get(search, "counts"), "running", 0))
+        screen_prose(screen, PLAIN, 0,
+                     "Running trials pause at their next report if they can, and otherwise run to "
+                     "their end.");
+}
+
 static bool pause_search(Invocation *call, const Json *search, Error *error) {
     g_autofree char *path = search_path(search, "/pause");
     g_autoptr(Json) paused = state_is(search, "paused")
@@ -82,10 +92,7 @@ static bool pause_search(Invocation *call, const Json *search, Error *error) {
     if (!print_if_json(call, paused) &&
         !view_report(call->out, call->api, paused, REPORT_TOP, false, error))
         return false;
-    screen_end_line(progress_screen(call));
-    screen_line(progress_screen(call), YELLOW,
-                "Paused. `fthpo resume %s` carries on; `fthpo cancel %s` ends it.",
-                search_name(search), search_name(search));
+    explain_pause(progress_screen(call), paused);
     call->exit_status = EXIT_INTERRUPTED;
     return true;
 }

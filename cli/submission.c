@@ -63,7 +63,7 @@ static bool add_spec_file(Json *body, const Invocation *call, const char *path, 
         return error_set(error, ERROR_INPUT,
                          "--%s is for a search with no spec file; change %s with --set KEY=VALUE",
                          misplaced, path);
-    if (g_regex_match_simple("\\.(csv|tsv|jsonl)$", path, G_REGEX_CASELESS, 0))
+    if (g_regex_match_simple("\\.(csv|tsv|jsonl)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return error_set(error, ERROR_INPUT,
                          "%s is data, not a spec; `fthpo init %s` writes a spec for it", path,
                          path);

@@ -2,7 +2,7 @@
 
 #include "cli/lookup.h"
 
-enum { PAGE_TRIALS = 5000 };
+enum { PAGE_TRIALS = 1000 };
 
 static void clear_trial(void *trial) {
     g_free(((ListedTrial *)trial)->json);

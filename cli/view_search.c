@@ -119,6 +119,18 @@ static Json *fetch_trials(Api *api, const Json *search, const char *filter, int6
     return api_get(api, error, "%s?brief=true%s&limit=%" G_GINT64_FORMAT, path, filter, limit);
 }
 
+/* A running trial with no score yet would only repeat its row in the table above. */
+static void drop_unscored_running(Json *page) {
+    Json *trials = json_get(page, "trials");
+    for (Json *trial = json_first(trials), *next = NULL; trial; trial = next) {
+        next = trial->next;
+        if (!state_is(trial, "running") || json_int(trial, "rank", 0))
+            continue;
+        cJSON_Delete(cJSON_DetachItemViaPointer(trials, trial));
+        json_set_number(page, "total", json_number(page, "total", 0) - 1);
+    }
+}
+
 static bool view_trials(Screen *screen, Api *api, const Json *search, int64_t top, Error *error) {
     int64_t active = json_int(json_get(search, "counts"), "running", 0);
     g_autoptr(Json) running =
@@ -127,6 +139,7 @@ static bool view_trials(Screen *screen, Api *api, const Json *search, int64_t to
     g_autoptr(Json) ranked = running ? fetch_trials(api, search, "", MAX(top, 1), error) : NULL;
     if (!ranked)
         return false;
+    drop_unscored_running(ranked);
     view_running(screen, running);
     view_ranking(screen, search, ranked);
     return true;

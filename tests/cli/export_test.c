@@ -56,7 +56,7 @@ START_TEST(json_is_an_array_of_whole_trials_without_the_environment) {
 END_TEST
 
 START_TEST(a_search_of_many_pages_is_exported_whole) {
-    enum { TRIALS = 5003 };
+    enum { TRIALS = 1003 };
     daemon_start("");
     submit(test_format(
         "{\"name\": \"many\", \"external\": true, \"objective\": \"loss\", \"sampler\": \"grid\", "
@@ -64,9 +64,9 @@ START_TEST(a_search_of_many_pages_is_exported_whole) {
         TRIALS, TRIALS));
     for (int i = 0; i < TRIALS; i++)
         api_post("/searches/many/ask", NULL);
-    api_post("/searches/many/trials/5002/reports", "{\"attempt\": 1, \"metrics\": {\"loss\": 1}}");
+    api_post("/searches/many/trials/1002/reports", "{\"attempt\": 1, \"metrics\": {\"loss\": 1}}");
     run_ok("fthpo export | cut -d, -f1 >numbers");
-    run_ok("{ echo number; echo 5002; seq 5001; echo 5003; } | cmp - numbers");
+    run_ok("{ echo number; echo 1002; seq 1001; echo 1003; } | cmp - numbers");
 }
 END_TEST
 
