@@ -47,10 +47,11 @@ static bool find_place(Reader *reader, Error *error) {
     g_autoptr(GString) rest = read_from(reader, reader->offset - 1, error);
     if (!rest || rest->len)
         return rest;
+    reader->offset = 0;
+    bool found = read_to_end(reader, false, error);
     screen_line(reader->call->err, DIM, "[the log was shortened; going on from its new end]");
     screen_flush(reader->call->err);
-    reader->offset = 0;
-    return read_to_end(reader, false, error);
+    return found;
 }
 
 static bool may_grow(const Reader *reader) {

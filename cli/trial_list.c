@@ -2,7 +2,7 @@
 
 #include "cli/lookup.h"
 
-enum { PAGE_TRIALS = 1000 };
+enum { FIRST_PAGE_TRIALS = 1000, LARGEST_PAGE_TRIALS = 10000 };
 
 static void clear_trial(void *trial) {
     g_free(((ListedTrial *)trial)->json);
@@ -15,14 +15,16 @@ static int by_rank(const void *left, const void *right) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Pages go by number, since ranks move while a search runs. */
+/* Pages go by number, since ranks move while a search runs. They grow with the search, since each
+ * costs the daemon a pass over its ranks. */
 GArray *trial_list_fetch(Api *api, const Json *search, Error *error) {
     g_autofree char *path = search_path(search, "/trials");
     g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(ListedTrial));
     g_array_set_clear_func(trials, clear_trial);
-    for (guint offset = 0; offset == trials->len; offset += PAGE_TRIALS) {
+    for (guint offset = 0, limit = 0; offset == trials->len; offset += limit) {
+        limit = CLAMP(offset, FIRST_PAGE_TRIALS, LARGEST_PAGE_TRIALS);
         g_autoptr(Json) page =
-            api_get(api, error, "%s?order=number&limit=%d&offset=%u", path, PAGE_TRIALS, offset);
+            api_get(api, error, "%s?order=number&limit=%u&offset=%u", path, limit, offset);
         if (!page)
             return NULL;
         JSON_EACH (trial, json_get(page, "trials")) {

@@ -65,6 +65,7 @@ static void add_ranked(Table *table, const Screen *screen, const Json *trial, co
     const Json *curve = scale ? json_get(trial, "curve") : NULL;
     table_take(table, style, whole_number(trial, "rank"));
     table_take(table, style, whole_number(trial, "number"));
+    table_take(table, DIM, whole_number(trial, "repeats"));
     table_cell(table, style_of_state(trial), json_string(trial, "state", ""));
     table_take(table, style, format_score(json_get(trial, "objective")));
     table_take(table, CYAN,
@@ -94,6 +95,7 @@ void view_ranking(Screen *screen, const Json *search, const Json *page) {
     bool curves = has_curves(trials);
     table_column(table, "Rank", COLUMN_RIGHT);
     table_column(table, "Trial", COLUMN_RIGHT);
+    table_column(table, "Repeats", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "State", COLUMN_LEFT);
     table_column(table, format_metric_name(search), COLUMN_RIGHT);
     table_column(table, "Curve", COLUMN_OPTIONAL);
@@ -139,7 +141,7 @@ void view_running(Screen *screen, const Json *page) {
 void view_confirmation(Screen *screen, const Json *confirmation) {
     g_autoptr(Table) table = table_new();
     table_column(table, "Confirmed", COLUMN_RIGHT);
-    table_column(table, "Mean", COLUMN_RIGHT);
+    table_column(table, "Mean, which ranks it", COLUMN_RIGHT);
     table_column(table, "Spread", COLUMN_RIGHT);
     table_column(table, "Seeds", COLUMN_RIGHT);
     JSON_EACH (leader, json_get(confirmation, "trials")) {

@@ -86,18 +86,18 @@ static void view_failure_group(Screen *screen, const Json *group, bool traceback
 }
 
 static void view_problems(Screen *screen, const Json *search, bool tracebacks) {
-    const Json *failures = json_get(search, "failures");
     JSON_EACH (warning, json_get(search, "warnings")) {
         screen_end_line(screen);
         screen_add(screen, YELLOW, "Warning (%s): ", json_string(warning, "kind", ""));
         screen_prose(screen, PLAIN, 2, json_string(warning, "message", ""));
     }
-    JSON_EACH (group, failures)
+    JSON_EACH (group, json_get(search, "failures")) {
         view_failure_group(screen, group, tracebacks);
-    const Json *first = json_first(json_get(json_first(failures), "trials"));
-    if (first)
-        screen_line(screen, DIM, "  See `fthpo %s %s %d`.", tracebacks ? "logs" : "show",
-                    search_name(search), first->valueint);
+        const Json *first = json_first(json_get(group, "trials"));
+        if (first)
+            screen_line(screen, DIM, "  See `fthpo %s %s %d`.", tracebacks ? "logs" : "show",
+                        search_name(search), first->valueint);
+    }
 }
 
 /* One line each, since a frame is cut to fit. Returns the lines used. */
@@ -160,7 +160,7 @@ static void view_importance(Screen *screen, const Json *importance) {
                                text->len ? ", " : "Importance: ", share->string,
                                100 * share->valuedouble);
     if (cJSON_GetArraySize(importance) > 1)
-        screen_prose(screen, DIM, 2, text->str);
+        screen_prose(screen, DIM, 0, text->str);
 }
 
 static void view_insights(Screen *screen, const Json *search) {

@@ -153,6 +153,19 @@ START_TEST(logs_follow_a_trial_to_its_last_words) {
 }
 END_TEST
 
+START_TEST(logs_follow_a_log_that_was_shortened) {
+    write_grid("long", "seq 1000\nuntil [ -e go ]; do sleep 0.02; done\necho last words\n", "");
+    run_ok("fthpo submit long.yaml --trials 1; touch out err");
+    wait_until(strstr(run_shell("fthpo logs 1").out, "1000"));
+    run_ok("fthpo logs 1 -f >out 2>err &");
+    wait_until(strstr(read_text("out"), "1000"));
+    run_ok("truncate -s 10 \"$FTHPO_HOME/searches/long/trials/1/log\"");
+    wait_until(strstr(read_text("err"), "shortened"));
+    run_ok("touch go");
+    wait_until(strstr(read_text("out"), "last words"));
+}
+END_TEST
+
 START_TEST(rerun_says_whether_the_metrics_match) {
     write_grid("grid", "echo fthpo: loss=$1$(cat suffix)\n", "");
     run_ok("touch suffix; fthpo run grid.yaml");
@@ -191,6 +204,7 @@ Suite *test_suite(void) {
     tcase_add_test(commands, a_search_is_paused_resumed_and_extended);
     tcase_add_test(commands, a_running_search_is_deleted_only_once_cancelled);
     tcase_add_test(commands, logs_follow_a_trial_to_its_last_words);
+    tcase_add_test(commands, logs_follow_a_log_that_was_shortened);
     tcase_add_test(commands, rerun_says_whether_the_metrics_match);
     tcase_add_test(commands, no_text_of_a_trial_acts_on_the_terminal);
     return suite;

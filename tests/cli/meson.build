@@ -10,3 +10,4 @@ foreach name : ['commands', 'connection', 'export', 'init', 'terminal', 'usage']
     },
   }
 endforeach
+test_programs += {'cli-safe-text': {'sources': files('safe_text_test.c'), 'dependencies': cli_dep}}

@@ -12,7 +12,7 @@ const MOST_PARAMETERS = 12;
 const MOST_LINES = 1000;
 
 export function hasScore(trial) {
-    return trial.rank != null && Number.isFinite(trial.objective);
+    return trial.rank != null && trial.repeats == null && Number.isFinite(trial.objective);
 }
 
 function lookOf(trial, count, chosen = trial.rank === 1) {

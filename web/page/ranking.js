@@ -16,6 +16,9 @@ function columnsOf(search, trials) {
     return [
         {title: 'Rank', of: trial => trial.rank},
         {title: 'Trial', of: trial => trial.number, show: number => trialLink(search, number)},
+        ...trials.some(trial => trial.repeats != null)
+            ? [{title: 'Repeats', of: trial => trial.repeats}]
+            : [],
         {title: 'State', of: trial => trial.state, show: state => stateBadge({state})},
         {title: metricOf(search), of: trial => trial.objective, show: score},
         ...parameterNames(trials).map(name => ({title: name, of: trial => trial.params?.[name]})),

@@ -104,10 +104,11 @@ function confirmationCard(search) {
           mean,
           spread,
           seeds}) => [parts.trialLink(search, number), score(mean), score(spread), rounded(seeds)];
-    return search.confirmation && parts.card('Confirmation', 'the leaders on fresh seeds',
-                                             parts.table(['Trial', 'Mean', 'Spread', 'Seeds'],
-                                                         search.confirmation.trials.map(line)),
-                                             element('p', {}, search.confirmation.message));
+    return search.confirmation &&
+           parts.card('Confirmation', 'their mean on fresh seeds ranks the leaders',
+                      parts.table(['Trial', 'Mean', 'Spread', 'Seeds'],
+                                  search.confirmation.trials.map(line)),
+                      element('p', {}, search.confirmation.message));
 }
 
 function setupCard(search) {
