@@ -65,6 +65,8 @@ END_TEST
 static const FileCase refused[] = {
     {"a.csv", " \n", NULL, "finetune.train: a.csv: the file is empty"},
     {"a.csv", "text,label\n", NULL, "has no rows"},
+    {"a.csv", "text,category\na,b\n", NULL, "the nearest is `category`"},
+    {"a.csv", "text\na\n", NULL, "there is no column `label`; the file has only `text`"},
     {"a.csv", "text,label\n,pos\n,neg\n", NULL, "line 2: a column is empty from here on"},
     {"a.xlsx", "PK", NULL, "save or unpack it as CSV"},
     {"a.csv", "Survey\nid,sentence,lable\n1,a,pos\n2,b,neg\n", "'text': 'sentence'",

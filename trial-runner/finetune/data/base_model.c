@@ -56,11 +56,6 @@ bool base_model_open(BaseModel *model, const char *name, const char *workdir, co
     *model = (BaseModel){name};
     bool opened = is_scratch(name) ? make_scratch(model, corpus, variant_folder, error)
                                    : fetch(model, workdir, error);
-    if (opened && template_overhead(tokenizer_template(model->tokenizer), false) == 0)
-        return error_in_field(error, FIELD,
-                              "the tokenizer of %s adds no special tokens; use the "
-                              "one that the model was trained with",
-                              name);
     return opened ? check_task(model, corpus->labels.task, error) : blame_model(error);
 }
 

@@ -58,7 +58,7 @@ bool class_names_open(ClassNames *classes, const Json *setting, const char *work
                             g_hash_table_new(g_str_hash, g_str_equal),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             .given = setting != NULL, .indexed = setting != NULL};
-    if (cJSON_IsString(setting))
+    if (setting && cJSON_IsString(setting))
         return read_names_file(classes->names, setting->valuestring, workdir, error) &&
                index_given(classes, error);
     if (setting)

@@ -48,20 +48,30 @@ static char *list_names(const GPtrArray *names) {
     return g_string_free(list, false);
 }
 
-static bool refuse_absent(const Column *column, const GPtrArray *names, bool may_lack_header,
-                          Error *error) {
+/* The name that is nearest among those that no other requested column has; NULL without one. */
+static const char *nearest_free(const TableRequest *request, size_t which, const GPtrArray *names,
+                                const int *places) {
+    g_autofree bool *taken = g_new0(bool, names->len + 1);
     g_autofree const char **candidates = g_new0(const char *, names->len + 1);
-    for (size_t i = 0; i < names->len; i++)
-        candidates[i] = names->pdata[i];
+    for (size_t i = 0; i < request->column_count; i++)
+        if (places[i] >= 0)
+            taken[places[i]] = true;
+    for (size_t i = 0, count = 0; i < names->len; i++)
+        if (!taken[i])
+            candidates[count++] = names->pdata[i];
+    return text_nearest(request->columns[which].name, candidates);
+}
+
+static bool refuse_absent(const Column *column, const GPtrArray *names, const char *nearest,
+                          bool may_lack_header, Error *error) {
     g_autofree char *list = list_names(names);
-    if (names->len == 0)
-        return error_in_field(error, column->field, "there is no column `%s`, nor any other",
-                              column->name);
+    if (!nearest)
+        return error_in_field(error, column->field, "there is no column `%s`; the file has %s%s",
+                              column->name, names->len ? "only " : "none", list);
     return error_in_field(
         error, column->field,
         "there is no column `%s`; the nearest is `%.*s`. Set `%s:` to one of %s%s", column->name,
-        LONGEST_LISTED, text_nearest(column->name, candidates), strchr(column->field, '.') + 1,
-        list,
+        LONGEST_LISTED, nearest, strchr(column->field, '.') + 1, list,
         may_lack_header ? ". For a file without a header, set `header: false` and number the "
                           "columns from 1"
                         : "");
@@ -73,7 +83,8 @@ bool columns_require(const TableRequest *request, const GPtrArray *names, int *p
     for (size_t i = 0; i < request->column_count; i++) {
         const Column *column = &request->columns[i];
         if (places[i] == COLUMN_ABSENT)
-            return refuse_absent(column, names, found == 0 && request->header, error);
+            return refuse_absent(column, names, nearest_free(request, i, names, places),
+                                 found == 0 && request->header, error);
         if (places[i] == COLUMN_TWICE)
             return error_in_field(error, column->field, "two columns are named `%s`; rename one",
                                   column->name);

@@ -125,7 +125,7 @@ DataTable *json_rows_parse(const char *text, const TableRequest *request, Error 
     g_auto(Reading) reading = {.request = request,
                                .table = table_new(request->column_count),
                                .keys = g_ptr_array_new_with_free_func(g_free),
-                               .places = g_new(int, request->column_count),
+                               .places = g_new0(int, request->column_count),
                                .ever_found = g_new0(bool, request->column_count),
                                .all_keys = g_ptr_array_new_with_free_func(g_free),
                                .values = g_ptr_array_new()};
