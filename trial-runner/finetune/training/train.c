@@ -72,8 +72,7 @@ static bool finish_saving(Training *training, Error *error) {
 }
 
 static bool save_model(Training *training, Evaluation *evaluation, Error *error) {
-    if (finish_saving(training, error))
-        training->save = model_save_start(&training->trial, training->dir, evaluation, error);
+    training->save = model_save_start(&training->trial, training->dir, evaluation, error);
     return training->save != NULL;
 }
 
@@ -132,7 +131,9 @@ static bool evaluate_and_report(Training *training, double loss, Error *error) {
     g_autofree char *text = json_print(evaluation.metrics);
     fprintf(stderr, "Epoch %g: %s\n", report.epoch, text);
     Verdict verdict;
-    return channel_report(trial->channel, &report, &verdict, error) &&
+    /* The runner may delete model/ on this report, and an earlier save must not bring it back. */
+    return finish_saving(training, error) &&
+           channel_report(trial->channel, &report, &verdict, error) &&
            obey(training, &verdict, &evaluation, error);
 }
 
