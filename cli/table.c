@@ -103,9 +103,10 @@ static bool fit(Table *table, int room) {
     return true;
 }
 
-void table_draw(Table *table, Screen *screen) {
+bool table_draw(Table *table, Screen *screen) {
+    bool whole = true;
     while (!fit(table, screen->columns ? screen->columns : G_MAXINT) && leave_out_one(table))
-        continue;
+        whole = false;
     for (guint i = 0; i < table->cells->len; i++) {
         const Column *column = column_at(table, i);
         const Cell *cell = &g_array_index(table->cells, Cell, i);
@@ -117,4 +118,5 @@ void table_draw(Table *table, Screen *screen) {
         if ((i + 1) % table->columns->len == 0)
             screen_end_line(screen);
     }
+    return whole;
 }

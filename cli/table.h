@@ -21,4 +21,5 @@ void table_column(Table *table, const char *title, int flags);
 void table_cell(Table *table, Style style, const char *text);
 /* The same, and frees `text`. */
 void table_take(Table *table, Style style, char *text);
-void table_draw(Table *table, Screen *screen);
+/* False where a column had to be left out. */
+bool table_draw(Table *table, Screen *screen);

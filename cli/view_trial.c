@@ -93,7 +93,8 @@ static void view_reports(Screen *screen, const Json *search, const Json *reports
     if (!json_first(reports))
         return;
     screen_end_line(screen);
-    table_draw(table, screen);
+    if (!table_draw(table, screen))
+        screen_prose(screen, DIM, 0, "More metrics show in a wider terminal, or through a pipe.");
 }
 
 static void view_details(Screen *screen, const Json *trial) {

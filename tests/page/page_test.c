@@ -93,10 +93,22 @@ static void run_search_full_of_markup(void) {
     run_ok("fthpo run wild.yaml --set 'space.prompt={choice: [\"" MARKUP "\"]}'");
 }
 
+static void point_at_the_winner(Browser *browser) {
+    const char *place = browser_value(
+        browser,
+        "(c => (c.scrollIntoView(), `\"x\": ${c.getBoundingClientRect().x + c.targets.at(-1).x}, "
+        "\"y\": ${c.getBoundingClientRect().y + "
+        "c.targets.at(-1).y}`))(document.querySelector('canvas'))");
+    browser_call(browser, "Input.dispatchMouseEvent",
+                 test_format("{\"type\": \"mouseMoved\", %s}", place));
+}
+
 static void check_search_and_trial(Browser *browser) {
     browser_await(browser, RANKING, MARKUP);
     browser_await(browser, ".title + .failure", "ValueError: " MARKUP);
     assert_true(browser, "document.querySelectorAll('canvas').length === 5 && " ALL_PAINTED);
+    point_at_the_winner(browser);
+    browser_await(browser, "#tip", "loss 1.0000x 1prompt " MARKUP);
     assert_true(browser, "!window.ran && !document.querySelector('img, #planted')");
     browser_press(browser, RANKING " a", test_format("%d", trial_with("wild", 1)));
     browser_await(browser, "[data-key='card Epochs']", "<i>m</i>");

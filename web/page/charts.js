@@ -50,7 +50,8 @@ function paintCurves(plot, search, trials, chosen) {
     for (const trial of [chosen, ...trials.filter(each => each !== chosen)].reverse()) {
         const look = lookOf(trial, trials.length, trial === chosen), own = finitePoints(trial);
         plot.line(own.map(point => at(...point)), look);
-        if (own.length) plot.dot(at(...own.at(-1)), {...look, radius: look.radius - 1});
+        const ranked = own.find(([epoch]) => epoch === trial.best_epoch) ?? own.at(-1);
+        if (ranked) plot.dot(at(...ranked), {...look, radius: look.radius - 1});
         for (const point of own) plot.target(at(...point), describer(search, trial, point[1]));
     }
 }
@@ -73,9 +74,13 @@ function paintDot(plot, point, search, trial, count) {
     plot.target(point, describer(search, trial));
 }
 
+// A trial that was paused and never resumed ends only with its search, long after its last score.
+function scoredAt({state, started_at: start, ended_at: end, elapsed_s: elapsed}) {
+    return state === 'completed' ? end : start + elapsed;
+}
+
 function paintHistory(plot, search, trials) {
-    const time = trial =>
-        Math.max(0, (trial.ended_at ?? trial.started_at + trial.elapsed_s) - search.created_at);
+    const time = trial => Math.max(0, scoredAt(trial) - search.created_at);
     const at =
         plot.axes(linearScale([0, ...trials.map(time)], {units: TIME_UNITS_S, label: duration}),
                   scoreScale(trials.map(trial => trial.objective)));

@@ -25,7 +25,7 @@ function detailsCard(search, trial) {
         ['Progress', steps > 0 && [parts.bar(step / steps), ` ${step}/${steps}`]],
         ['Repeats trial', trial.repeats != null && parts.trialLink(search, trial.repeats)],
         ['Time', duration(trial.elapsed_s)],
-        ['Device', trial.device],
+        ['Placed on', trial.device],
         ['Seed', trial.seed],
         ['Attempt', trial.attempt],
         ...exactEntries(trial.facts),
