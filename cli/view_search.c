@@ -9,10 +9,17 @@
 
 enum { BAR_WIDTH = 20, MOST_RUNNING = 8, LIVE_NOTICES = 3, HEADING_ROWS = 9 };
 
+static void view_warning(Screen *screen, const Json *warning) {
+    screen_add(screen, YELLOW, "Warning (%s): ", json_string(warning, "kind", ""));
+    screen_prose(screen, PLAIN, 2, json_string(warning, "message", ""));
+}
+
 void view_summary(Screen *screen, const Json *search) {
     JSON_EACH (line, json_get(search, "summary"))
         if (cJSON_IsString(line))
             screen_prose(screen, PLAIN, 0, line->valuestring);
+    JSON_EACH (warning, json_get(search, "warnings"))
+        view_warning(screen, warning);
 }
 
 static void add_bar(Screen *screen, double fraction) {
@@ -88,8 +95,7 @@ static void view_failure_group(Screen *screen, const Json *group, bool traceback
 static void view_problems(Screen *screen, const Json *search, bool tracebacks) {
     JSON_EACH (warning, json_get(search, "warnings")) {
         screen_end_line(screen);
-        screen_add(screen, YELLOW, "Warning (%s): ", json_string(warning, "kind", ""));
-        screen_prose(screen, PLAIN, 2, json_string(warning, "message", ""));
+        view_warning(screen, warning);
     }
     JSON_EACH (group, json_get(search, "failures")) {
         view_failure_group(screen, group, tracebacks);

@@ -4,7 +4,7 @@
 #include "cli/api.h"
 #include "cli/screen.h"
 
-/* The lines about the data and the model. */
+/* The lines about the data and the model, and the warnings so far. */
 void view_summary(Screen *screen, const Json *search);
 /* The name, state and objective; the progress, with the time left; and why it waits or ended. */
 void view_heading(Screen *screen, const Json *search);

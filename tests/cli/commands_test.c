@@ -56,6 +56,7 @@ START_TEST(fine_tuning_needs_no_spec) {
     write_text("pairs.csv", test_keep(g_string_free(rows, FALSE), g_free));
     const char *options = "--model scratch --train pairs.csv --text first,second --label";
     assert_contains(run_ok("fthpo check %s kind", options), "maximize eval_accuracy");
+    assert_contains(run_ok("fthpo check %s kind --validation pairs.csv", options), "Warning (");
     Ran refused = run_shell("fthpo submit %s kinds", options);
     ck_assert_int_eq(refused.status, 2);
     assert_contains(refused.err, "kinds");
