@@ -53,13 +53,15 @@ static inline size_t share_end(const Worker *worker, size_t total) {
     return total * (worker->index + 1) / worker->count;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is being declared. */
 #define WORKER_EACH(row, worker, total)                                                            \
     for (int row = (int)share_start(worker, total), end_ = (int)share_end(worker, total);          \
          (row) < end_; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Scratch as rows of `width` floats, each starting on a cache line. */
 static inline size_t buffers_floats(int count, int width) {
-    return (size_t)count * ((width + 15) / 16 * 16);
+    return count * (((size_t)width + 15) / 16 * 16);
 }
 
 static inline float *worker_buffer(const Worker *worker, int index, int width) {

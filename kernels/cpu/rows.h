@@ -83,14 +83,14 @@ static inline float *scale_row(float *to, const float *from, float scale, float 
     return to;
 }
 
-/* The sum of a * b, or of a alone where b is NULL. Four running sums hide an addition's latency. */
-ALWAYS_INLINE float dot_rows(const float *a, const float *b, int width) {
+/* The sum of a, or of a * b. Four running sums hide an addition's latency. */
+ALWAYS_INLINE float sum_terms(const float *a, const float *b, bool times_b, int width) {
     Vector sums[4] = {0};
     int i = 0;
     for (; i + 4 * LANES <= width; i += 4 * LANES)
         UNROLLED_FOR (int v = 0; v < 4; v++) {
             Vector term = ((const Vector *)(a + i))[v];
-            if (b)
+            if (times_b)
                 term *= ((const Vector *)(b + i))[v];
             sums[v] += term;
         }
@@ -99,12 +99,16 @@ ALWAYS_INLINE float dot_rows(const float *a, const float *b, int width) {
     UNROLLED_FOR (int lane = 0; lane < LANES / 2; lane++)
         sum += lanes[lane] + lanes[lane + LANES / 2];
     for (; i < width; i++)
-        sum += b ? a[i] * b[i] : a[i];
+        sum += times_b ? a[i] * b[i] : a[i];
     return sum;
 }
 
 static inline float sum_row(const float *row, int width) {
-    return dot_rows(row, NULL, width);
+    return sum_terms(row, NULL, false, width);
+}
+
+static inline float dot_rows(const float *a, const float *b, int width) {
+    return sum_terms(a, b, true, width);
 }
 
 static inline float max_of_row(const float *row, int width) {

@@ -19,7 +19,7 @@ static const MoveCase CASES[] = {
 static void check(Rig *rig, const void *description) {
     const MoveCase *one = description;
     MoveRows m = one->m;
-    g_autofree int32_t *from_rows = g_new(int32_t, m.rows), *to_rows = g_new(int32_t, m.rows);
+    g_autofree int32_t *from_rows = g_new0(int32_t, m.rows), *to_rows = g_new0(int32_t, m.rows);
     for (int i = 0; i < m.rows; i++) {
         from_rows[i] = one->gather ? g_rand_int_range(rig->random, 0, m.rows) : i;
         to_rows[i] = one->scatter ? 2 * (m.rows - i) - 1 : i;
