@@ -60,7 +60,7 @@ static int signal_in(int wait_status) {
     return signal > 0 && signal <= SIGSYS ? signal : 0;
 }
 
-static Json *killed(const Ending *ending, int signal, const char *last_lines) {
+static Json *killed(const Ending *ending, int signal, const char *last_lines, const char *stacks) {
     if (signal == SIGKILL && kernel_oom_kills() > ending->oom_kills_before)
         return failure_with_output("out_of_memory",
                                    "the machine ran out of memory, and the kernel killed the trial",
@@ -68,7 +68,9 @@ static Json *killed(const Ending *ending, int signal, const char *last_lines) {
     const char *name = sigabbrev_np(signal);
     g_autofree char *message =
         g_strdup_printf("killed by SIG%s (%s)", name ? name : "RT", strsignal(signal));
-    return failure_with_output(kind_unless_memory("crash", last_lines), message, ending->output);
+    const char *kind = kind_unless_memory("crash", last_lines);
+    return stacks ? failure_new(kind, message, stacks)
+                  : failure_with_output(kind, message, ending->output);
 }
 
 static Json *exited(const Ending *ending, const char *last_lines) {
@@ -100,7 +102,8 @@ Json *failure_classify(const Ending *ending) {
     /* A rank that has raised often aborts on its way out, and its launcher ends the others. */
     if (in_rank.text && (signal == 0 || signal == SIGABRT || signal == SIGTERM))
         return exception(in_rank.message, in_rank.text);
+    g_autofree char *stacks = traceback_of_crash(output);
     if (signal)
-        return killed(ending, signal, last_lines);
+        return killed(ending, signal, last_lines, stacks);
     return found->text ? exception(found->message, found->text) : exited(ending, last_lines);
 }

@@ -138,12 +138,23 @@ static Cause cause_to_end(Supervisor *self) {
     return late ? BY_TIMEOUT : BY_ITSELF;
 }
 
+static void interrupt(Supervisor *self) {
+    static const char *const REASONS[] = {
+        [BY_VERDICT] = "the search has stopped it",
+        [BY_TIMEOUT] = "it has reached its time limit",
+        [BY_SIGNAL] = "its runner was told to end",
+    };
+    output_read(&self->output);
+    self->output.muted = self->dialogue.halted;
+    if (!self->dialogue.halted)
+        log_note(self->outbox->log, "Ending the trial: %s.", REASONS[self->cause]);
+    enter(self, TERMINATING, GRACE_US);
+}
+
 static void advance(Supervisor *self) {
     bool phase_is_over = g_get_monotonic_time() >= self->phase_end_us;
     if (self->phase == RUNNING && (self->cause = cause_to_end(self)) != BY_ITSELF) {
-        output_read(&self->output);
-        self->output.muted = self->dialogue.halted;
-        enter(self, TERMINATING, GRACE_US);
+        interrupt(self);
     } else if (self->phase == LINGERING && phase_is_over) {
         enter(self, TERMINATING, GRACE_US);
     } else if (self->phase == TERMINATING && phase_is_over) {

@@ -152,6 +152,11 @@ Traceback traceback_find(const char *output) {
     return traceback;
 }
 
+char *traceback_of_crash(const char *output) {
+    return first_group(
+        "(Fatal Python error: .*(?:\\n+(?:Current thread|Thread|Stack|  ).*){1,400})", output);
+}
+
 void traceback_clear(Traceback *traceback) {
     g_free(traceback->text);
     g_free(traceback->message);

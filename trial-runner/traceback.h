@@ -12,5 +12,7 @@ typedef struct {
 /* Takes the last traceback; or, where ranks failed, the first rank's. A launcher's summary, an
  * exception that Python ignored, and one that much other output follows don't count. */
 Traceback traceback_find(const char *output);
+/* The stacks that Python printed as a signal killed it, or NULL. */
+char *traceback_of_crash(const char *output);
 void traceback_clear(Traceback *traceback);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Traceback, traceback_clear)

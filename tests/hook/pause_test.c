@@ -3,18 +3,18 @@
 #include "tests/runner/mock_daemon.h"
 
 typedef struct {
-    const char *environment, *launcher;
+    const char *environment, *command;
     double pauses[3]; /* epochs, ending in 0 */
 } Setting;
 
 static const Setting SETTINGS[] = {
-    {"python", "python", {1, 1.5}},
-    {"python-4x", "python", {1, 1.5}},
-    {"python", "torchrun --nproc_per_node 2", {1.5}},
+    {"python", "python resumable.py", {1, 1.5}},
+    {"python-4x", "python resumable.py", {1, 1.5}},
+    {"python", "torchrun --nproc_per_node 2 resumable.py own_sampler", {1.5}},
 };
 
 static void run_attempt(MockDaemon *mock, const Setting *setting, int attempt, double from_epoch) {
-    run_job(test_format("%s resumable.py && echo the shell went on", setting->launcher),
+    run_job(test_format("%s && echo the shell went on", setting->command),
             test_format("{\"attempt\": %d, \"from_epoch\": %g, \"objective\": {\"metric\": "
                         "\"eval_loss\", \"over\": \"last\"}, \"env\": {\"FTHPO_SEED\": \"7\"}}",
                         attempt, from_epoch));

@@ -94,6 +94,12 @@ static const Expected ERRORS[] = {
     {HEADER FRAME("accelerate/commands/launch.py")
      "subprocess.CalledProcessError: Command 'a' died with <Signals.SIGSEGV: 11>.\n",
      "crash", "killed by SIGSEGV"},
+    {"Fatal Python error: Segmentation fault\n\nCurrent thread 0x7f (most recent call first):\n"
+     "  File \"native.py\", line 3 in run\n\nExtension modules: torch._C\n"
+     HEADER FRAME("torchrun") "torch.distributed.elastic.errors.ChildFailedError: \n"
+     "[1]:\n  exitcode  : -15 (pid: 2)\nRoot Cause (first observed failure):\n[0]:\n"
+     "  rank      : 1 (local_rank: 1)\n  exitcode  : -11 (pid: 3)\n",
+     "crash", "killed by SIGSEGV", "native.py", "torchrun"},
 };
 // clang-format on
 

@@ -1,6 +1,7 @@
 """Holds every kind of state that a pause could lose, and stops early by itself after epoch 3."""
 
 import os
+import sys
 
 import tiny
 import torch
@@ -24,7 +25,7 @@ class Nudge(TrainerCallback):
         model.classifier.bias.data[0] += 0.01 * self.count
 
 
-ShuffledTrainer(
+(ShuffledTrainer if "own_sampler" in sys.argv else Trainer)(
     model=tiny.classifier(),
     args=tiny.arguments(
         num_train_epochs=5,

@@ -22,6 +22,7 @@ OPTIMIZER_KEYS: dict[str, tuple[str, int | None]] = {
     "adam_beta2": ("betas", 1),
     "adam_epsilon": ("eps", None),
 }
+RENAME = "If the script uses it in some other way, give the parameter another name."
 
 
 def _same(searched: Any, used: Any) -> bool:
@@ -45,7 +46,7 @@ def _check_field(name: str, used: Any) -> None:
             f"the Trainer has {used}, whatever the trial's value",
             "Remove the line that changes it after the arguments are built."
             if trial.APPLIES_PARAMS
-            else "Pass it on to TrainingArguments, or put {{trainer}} in the command.",
+            else "Pass it on to TrainingArguments, or put {{trainer}} in the command. " + RENAME,
         )
 
 
@@ -86,6 +87,8 @@ def _optimizer_values(optimizer: Any, key: str, index: int | None) -> list[Any]:
     """A scheduler has changed `lr` by now, and put the original in `initial_lr`."""
     groups = optimizer.param_groups
     values = [group.get(f"initial_{key}", group[key]) for group in groups if key in group]
+    if key == "lr":  # A cyclic schedule has it as its peak.
+        values += [group["max_lr"] for group in groups if "max_lr" in group]
     if key == "lr" and len(groups) > 1:  # Each group may have a multiple of the rate.
         values.append(optimizer.defaults.get(key))
     return [value if index is None else value[index] for value in values]
@@ -93,12 +96,15 @@ def _optimizer_values(optimizer: Any, key: str, index: int | None) -> list[Any]:
 
 def _check_optimizer(optimizer: Any) -> None:
     for name in sorted(OPTIMIZER_KEYS.keys() & trial.PARAMS.keys()):
+        if name.startswith("adam_") and "optim" in trial.PARAMS:
+            continue  # It applies to only some of the optimisers that are searched.
         used = _optimizer_values(optimizer, *OPTIMIZER_KEYS[name])
         if used and not any(_same(trial.PARAMS[name], value) for value in used):
             _no_effect(
                 name,
                 f"the script's optimizer has {used[0]}, whatever the trial's value",
-                f"Build it from the TrainingArguments' {name}, or let the Trainer build it.",
+                f"Build it from the TrainingArguments' {name}, or let the Trainer build it. "
+                + RENAME,
             )
 
 
