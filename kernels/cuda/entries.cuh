@@ -7,11 +7,11 @@
     EACH(allocate)                                                                                 \
     EACH(release)                                                                                  \
     EACH(available_bytes)                                                                          \
-    EACH(upload) EACH(download) EACH(synchronize) EACH(zero) EACH(copy) EACH(convert)              \
-        EACH(product) EACH(column_sums) EACH(move_rows) EACH(embed) EACH(embed_backward)           \
-            EACH(activation) EACH(activation_backward) EACH(norm) EACH(norm_backward)              \
-                EACH(attention) EACH(attention_backward) EACH(loss) EACH(top_k)                    \
-                    EACH(gradient_norm) EACH(adamw)
+    EACH(upload)                                                                                   \
+    EACH(download) EACH(synchronize) EACH(zero) EACH(copy) EACH(convert) EACH(product)             \
+        EACH(column_sums) EACH(move_rows) EACH(embed) EACH(embed_backward) EACH(activation)        \
+            EACH(activation_backward) EACH(norm) EACH(norm_backward) EACH(attention)               \
+                EACH(attention_backward) EACH(loss) EACH(top_k) EACH(gradient_norm) EACH(adamw)
 
 /* Declares cuda_allocate, cuda_release and so on, each with the type that the table gives it. */
 #define DECLARE_ENTRY(name) __typeof__(*Kernels::name) cuda_##name;

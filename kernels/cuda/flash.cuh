@@ -103,6 +103,9 @@ template <class T, int DEPTH> struct Tiles {
     static INLINE T *warp_own(int which) {
         return own(which) + threadIdx.x / WARP * WARP_ROWS * ROW;
     }
+    static INLINE void fetch_own(int which, const Tile &tile, Rows<T> rows) {
+        fetch_rows<DEPTH>(own(which), rows, tile.first, Tile::row_count());
+    }
 
     /* As many warps as the longest sequence fills and shared memory holds. */
     static Grid grid(const Device &device, const Pass &pass, const Side &owner, int own_tiles) {

@@ -62,10 +62,8 @@ INLINE void keep_d_scores(const Fragment<WIDTH> &d_scores, const Tile &tile, con
 template <class T, int DEPTH> INLINE void differentiate_queries(const Tile &tile) {
     using Shared = Tiles<T, DEPTH>;
     const Pass &pass = tile.pass;
-    fetch_rows<DEPTH>(Shared::own(SCORING), tile.like_q<T>(pass.op.q), tile.first,
-                      Tile::row_count());
-    fetch_rows<DEPTH>(Shared::own(MIXING), tile.like_y<T>(pass.gradients.dy), tile.first,
-                      Tile::row_count());
+    Shared::fetch_own(SCORING, tile, tile.like_q<T>(pass.op.q));
+    Shared::fetch_own(MIXING, tile, tile.like_y<T>(pass.gradients.dy));
     QueryFacts facts[2];
     unrolled<2>(
         [&](int half) { facts[half] = learn_facts<T>(tile, tile.warp_first + lane_row(half)); });
@@ -95,10 +93,8 @@ INLINE void fetch_queries(typename Tiles<T, DEPTH>::Step &step, const Tile &tile
 template <class T, int DEPTH> INLINE void differentiate_keys(const Tile &tile) {
     using Shared = Tiles<T, DEPTH>;
     const Pass &pass = tile.pass;
-    fetch_rows<DEPTH>(Shared::own(SCORING), tile.like_k<T>(pass.op.k), tile.first,
-                      Tile::row_count());
-    fetch_rows<DEPTH>(Shared::own(MIXING), tile.like_k<T>(pass.op.v), tile.first,
-                      Tile::row_count());
+    Shared::fetch_own(SCORING, tile, tile.like_k<T>(pass.op.k));
+    Shared::fetch_own(MIXING, tile, tile.like_k<T>(pass.op.v));
     Fragment<DEPTH> dk = {}, dv = {};
     auto fetch = [&](typename Shared::Step &step, int start) {
         fetch_queries<T, DEPTH>(step, tile, start);

@@ -42,7 +42,7 @@ INLINE void finish(const Tile &tile, const RunningSoftmax &softmax, const Fragme
 template <class T, int DEPTH> INLINE void attend(const Tile &tile) {
     using Shared = Tiles<T, DEPTH>;
     const Attention &op = tile.pass.op;
-    fetch_rows<DEPTH>(Shared::own(0), tile.like_q<T>(op.q), tile.first, Tile::row_count());
+    Shared::fetch_own(0, tile, tile.like_q<T>(op.q));
     uint32_t dropout_keys[2];
     unrolled<2>(
         [&](int half) { dropout_keys[half] = tile.dropout_key(tile.warp_first + lane_row(half)); });
