@@ -75,5 +75,7 @@ void launch(Device &device, void (*kernel)(Parameters...), Grid grid, Arguments.
 }
 
 /* The instance of a kernel template for the device's precision. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name can't stand in parentheses
 #define FOR_PRECISION(device, kernel)                                                              \
     ((device).precision == PRECISION_BF16 ? +kernel<Bf16> : +kernel<float>)
+// NOLINTEND(bugprone-macro-parentheses)

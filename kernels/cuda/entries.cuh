@@ -8,8 +8,9 @@
     EACH(release)                                                                                  \
     EACH(available_bytes)                                                                          \
     EACH(upload)                                                                                   \
-    EACH(download) EACH(synchronize) EACH(zero) EACH(copy) EACH(convert) EACH(product)             \
-        EACH(column_sums) EACH(move_rows) EACH(embed) EACH(embed_backward) EACH(activation)        \
+    EACH(download)                                                                                 \
+    EACH(synchronize) EACH(zero) EACH(copy) EACH(convert) EACH(product) EACH(column_sums)          \
+        EACH(move_rows) EACH(embed) EACH(embed_backward) EACH(activation)                          \
             EACH(activation_backward) EACH(norm) EACH(norm_backward) EACH(attention)               \
                 EACH(attention_backward) EACH(loss) EACH(top_k) EACH(gradient_norm) EACH(adamw)
 

@@ -20,17 +20,17 @@ const struct {
 
 } // namespace
 
-BackEnd open_back_end(int index) {
-    const auto &variant = VARIANTS[index];
-    g_setenv("STAND_IN_CAPABILITY", variant.capability, TRUE);
-    KernelsOptions options = {variant.asks_for_bf16};
+BackEnd open_back_end(int variant) {
+    const auto &machine = VARIANTS[variant];
+    g_setenv("STAND_IN_CAPABILITY", machine.capability, TRUE);
+    KernelsOptions options = {machine.asks_for_bf16};
     KernelsError error;
     Kernels *kernels = fthpo_cuda_open(KERNELS_LAYOUT, &options, &error);
     assert_ok(kernels, error);
-    ck_assert_int_eq(kernels->precision, variant.precision);
-    if (variant.starts_without_scratch)
+    ck_assert_int_eq(kernels->precision, machine.precision);
+    if (machine.starts_without_scratch)
         device_of(kernels).scratch_bytes = 0;
-    return {kernels, variant.largest};
+    return {kernels, machine.largest};
 }
 
 Suite *test_suite(void) {

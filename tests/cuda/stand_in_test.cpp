@@ -98,7 +98,7 @@ template <bool WAITS> void pass_between_warps(float *out) {
 }
 
 void read_around_wait(float *memory) {
-    float *own = shared_memory<float>() + 4 * threadIdx.x;
+    float *own = shared_memory<float>() + size_t(4) * threadIdx.x;
     copy_async(own, memory);
     memory[4] = *own;
     wait_for_copies();

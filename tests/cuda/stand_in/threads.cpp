@@ -85,14 +85,18 @@ void run_warp(Thread *lanes) {
     } while (lanes->meeting.stop == Stop::WARP);
 }
 
+Thread *lanes_of(size_t warp) {
+    return threads + warp * WARP_LANES;
+}
+
 void run_block(int warps) {
     memset(shared_start, POISON, shared_end - shared_start);
     backwards = !backwards;
     do {
         for (int turn = 0; turn < warps; turn++)
-            run_warp(&threads[in_turn(turn, warps) * WARP_LANES]);
+            run_warp(lanes_of(in_turn(turn, warps)));
         for (int warp = 1; warp < warps; warp++)
-            require_same(threads->meeting, threads[warp * WARP_LANES].meeting);
+            require_same(threads->meeting, lanes_of(warp)->meeting);
     } while (threads->meeting.stop == Stop::BLOCK);
 }
 

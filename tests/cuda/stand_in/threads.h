@@ -34,7 +34,7 @@ struct ThreadBody {
     void (*run)(void *closure);
     void *closure;
 };
-void run_grid(dim3 grid, dim3 block, size_t shared_bytes, ThreadBody body);
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, ThreadBody kernel);
 
 [[noreturn]] void fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
