@@ -32,8 +32,10 @@ foreach name, made : cli_printed_files
 endforeach
 
 # The daemon.
-executable('fthpo-daemon', daemon_sources, dependencies: scheduler_core_dep,
+daemon = executable('fthpo-daemon', daemon_sources, dependencies: scheduler_core_dep,
   install: true, install_dir: libexec_dir)
+custom_target('spec_schema', output: 'spec.schema.json', capture: true,
+  command: [daemon, '--print-spec-schema'], install: true, install_dir: get_option('datadir') / 'fthpo')
 
 # The trial runner. Binding every symbol at the start spares each fork from doing it again.
 executable('fthpo-runner', 'trial-runner/main.c', dependencies: runner_dep,

@@ -39,6 +39,9 @@ static const struct {
     {"GET", TRIAL "/log", get_log},
     {"GET", "/api/v1/machine", get_machine},
     {"GET", "/api/v1/events", get_events},
+    {"GET", "/api/v1/openapi.json", get_openapi},
+    {"GET", "/api/v1/spec.schema.json", get_spec_schema},
+    {"GET", "/metrics", get_metrics},
 };
 
 static void free_exchange(void *data) {

@@ -48,5 +48,9 @@ Handler get_searches, get_search, get_trials, get_trial, get_log, get_machine;
 bool respond_search(Exchange *exchange, Error *error);
 /* Every search, newest first, as a list. */
 Json *list_searches(const Api *api, Error *error);
+/* descriptions.c */
+Handler get_openapi, get_spec_schema;
+/* prometheus.c */
+Handler get_metrics;
 /* calls.c */
 Handler post_spec, post_call, post_shutdown;

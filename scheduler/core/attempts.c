@@ -144,12 +144,14 @@ static bool earns_retry(const Scheduler *scheduler, const Search *search, Work *
     return failure_kind(failure) == FAILURE_LOST && record->faults++ < search->spec->retries;
 }
 
-/* A runner knows only that it was told to end, or that it found nothing; its launcher knows why. */
+/* A runner can't tell Slurm's signals from others, and what they did to the trial is no reason. */
 static Json *explain_loss(const Work *work, Json *failure) {
     static const FailureKind kinds[] = {[GONE_TIME_LIMIT] = FAILURE_TIMEOUT,
                                         [GONE_NO_MEMORY] = FAILURE_OUT_OF_MEMORY,
                                         [GONE_REFUSED] = FAILURE_EXIT};
-    if (failure_kind(failure) != FAILURE_LOST || !work->cause_detail)
+    bool replaced =
+        failure_kind(failure) == FAILURE_LOST || (failure && work->cause != GONE_UNEXPLAINED);
+    if (!replaced || !work->cause_detail)
         return failure;
     cJSON_Delete(failure);
     return failure_new(kinds[work->cause] ? kinds[work->cause] : FAILURE_LOST, "%s",
@@ -247,10 +249,9 @@ bool attempt_finish(Scheduler *scheduler, Search *search, Call *call, Error *err
         json_set_bool(failure, "input", json_bool(given, "input", false));
         json_set_string(failure, "field", json_string(given, "field", ""));
     }
-    if (failure_kind(failure) == FAILURE_LOST && work_is_on_cluster(search, work) &&
-        work->recoveries == 0) {
-        work->runner_gave_up = true;
-        cJSON_Delete(failure);
+    if (failure && work_is_on_cluster(search, work) && work->recoveries == 0) {
+        cJSON_Delete(work->unexplained);
+        work->unexplained = failure;
     } else {
         attempt_end(scheduler, search, work, failure);
     }

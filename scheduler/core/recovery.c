@@ -24,7 +24,9 @@ void recovery_runner_gone(Scheduler *scheduler, const Event *event) {
         work->cause_detail = g_strdup(event->detail);
     }
     bool never_ran = work->cause == GONE_UNLAUNCHED || work->cause == GONE_REFUSED;
-    if (never_ran || work->runner_gave_up || work->recoveries == MOST_RECOVERIES)
+    if (work->unexplained)
+        attempt_end(scheduler, search, work, g_steal_pointer(&work->unexplained));
+    else if (never_ran || work->recoveries == MOST_RECOVERIES)
         attempt_end(scheduler, search, work,
                     failure_new(FAILURE_LOST, "the trial's runner is gone, and %s",
                                 event->detail ? event->detail : "left no record of how it ended"));

@@ -10,6 +10,7 @@ static void free_work(void *data) {
     Work *work = data;
     trial_record_release(work->record);
     cJSON_Delete(work->progress);
+    cJSON_Delete(work->unexplained);
     g_free(work->cause_detail);
     g_free(work);
 }

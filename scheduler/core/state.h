@@ -18,7 +18,7 @@ typedef struct {
     double recover_at; /* 0 unless a recovery is due */
     GoneCause cause;
     char *cause_detail;
-    bool runner_gave_up; /* a cluster's runner was told to end; its launcher will say why */
+    Json *unexplained; /* a cluster job's failure, until Slurm says whether it caused that */
 } Work;
 
 /* A search that has not ended, or whose last trials are still exiting. */

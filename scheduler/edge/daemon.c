@@ -37,7 +37,7 @@ typedef struct {
     uv_signal_t signals[G_N_ELEMENTS(stop_signals)];
     int64_t free_bytes;
     double gpus_read_at, busy_at;
-    bool has_gpus, reading_gpus, stopping;
+    bool has_gpus, reading_gpus, told_to_stop, stopping;
 } Daemon;
 
 typedef struct {
@@ -151,6 +151,7 @@ static Json *describe_machine(void *context) {
 }
 
 static void shut_down(void *daemon) {
+    ((Daemon *)daemon)->told_to_stop = true;
     uv_stop(&((Daemon *)daemon)->loop);
 }
 
@@ -240,12 +241,7 @@ static bool open_api(Daemon *daemon, Error *error) {
     return true;
 }
 
-static void serve(Daemon *daemon) {
-    daemon->before_waiting.data = daemon->tick.data = daemon;
-    uv_prepare_init(&daemon->loop, &daemon->before_waiting);
-    uv_prepare_start(&daemon->before_waiting, commit_turn);
-    uv_timer_init(&daemon->loop, &daemon->tick);
-    uv_timer_start(&daemon->tick, on_tick, 0, TICK_MS);
+static void watch_signals(Daemon *daemon) {
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
         struct sigaction inherited;
         daemon->signals[i].data = daemon;
@@ -254,16 +250,24 @@ static void serve(Daemon *daemon) {
         if (stop_signals[i] != SIGHUP || inherited.sa_handler != SIG_IGN) /* nohup */
             uv_signal_start(&daemon->signals[i], on_signal, stop_signals[i]);
     }
+}
+
+static void serve(Daemon *daemon) {
+    daemon->before_waiting.data = daemon->tick.data = daemon;
+    uv_prepare_init(&daemon->loop, &daemon->before_waiting);
+    uv_prepare_start(&daemon->before_waiting, commit_turn);
+    uv_timer_init(&daemon->loop, &daemon->tick);
+    uv_timer_start(&daemon->tick, on_tick, 0, TICK_MS);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     ledger_commit(daemon->ledger);
     uv_close((uv_handle_t *)&daemon->before_waiting, NULL);
     uv_close((uv_handle_t *)&daemon->tick, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
 }
 
 static void close_all(Daemon *daemon) {
     daemon->stopping = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
     g_clear_pointer(&daemon->api, api_stop);
     local_free(daemon->local);
     slurm_halt(daemon->slurm);
@@ -284,11 +288,12 @@ bool daemon_run(const DaemonOptions *options, Error *error) {
     Daemon daemon = {options};
     RunnerObserver observer = {&daemon, on_runner_gone};
     uv_loop_init(&daemon.loop);
+    watch_signals(&daemon);
     daemon.local = local_new(&daemon.loop, &observer);
     daemon.slurm = slurm_new(&daemon.loop, &observer);
     bool opened = home_open(&daemon.home, error) && open_scheduler(&daemon, error) &&
                   open_api(&daemon, error);
-    if (opened)
+    if (opened && !daemon.told_to_stop)
         serve(&daemon);
     close_all(&daemon);
     return opened;

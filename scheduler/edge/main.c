@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "scheduler/edge/daemon.h"
+#include "search/spec.h"
 #include "web/http.h"
 
 enum {
@@ -49,7 +50,16 @@ static void allow_every_connection(void) {
     }
 }
 
+/* The build installs this, for editors. */
+static int print_spec_schema(void) {
+    g_autoptr(Json) schema = spec_schema();
+    g_autofree char *text = json_print_indented(schema);
+    return puts(text) < 0 ? EXIT_FAILED : 0;
+}
+
 int main(int argc, char **argv) {
+    if (argc == 2 && g_str_equal(argv[1], "--print-spec-schema"))
+        return print_spec_schema();
     DaemonOptions options = {0};
     Error error;
     /* A closed socket or a file-size limit is then an error that the caller sees. */
