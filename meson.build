@@ -56,5 +56,6 @@ if cuda_found
     install_dir: libexec_dir)
 endif
 
+subdir('packaging')
 subdir('tests')
 subdir('bench')

@@ -2,6 +2,9 @@ glib = dependency('glib-2.0', version: '>=2.68', include_type: 'system')
 cjson = dependency('libcjson', include_type: 'system')
 curl = dependency('libcurl', include_type: 'system')
 
+# Relative where it can be, so that an installed tree can be moved.
+libexec_from_bin = (get_option('bindir').contains('/') ? get_option('prefix') : '..') / libexec_dir
+
 common_dep = declare_dependency(
   link_with: static_library('common',
     'error.c',
@@ -10,7 +13,7 @@ common_dep = declare_dependency(
     'json.c',
     'paths.c',
     'text.c',
-    c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format('..' / libexec_dir),
+    c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
     include_directories: root_include, dependencies: [glib, cjson, libm]),
   include_directories: root_include, dependencies: [glib, cjson, libm])
 
