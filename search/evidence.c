@@ -49,7 +49,7 @@ static void sort_trials(const Window *window, Rows *results, Rows *pending, Rows
         bool live = trial->state <= TRIAL_RUNNING;
         if (trial->state == TRIAL_FAILED && trial->failure != FAILURE_LOST)
             add_row(results, setting, INFINITY);
-        else if (trial->points > 0 && trial->state <= TRIAL_PRUNED && (forecasts || !live))
+        else if (trial_is_ranked(trial) && (forecasts || !live))
             add_row(results, setting,
                     forecasts ? forecast_final(&forecast, number)
                               : history_loss(study, trial->objective));
@@ -137,10 +137,13 @@ Evidence *evidence_gather(const Window *window) {
     sort_trials(window, &results, &pending, &others);
     int priors = add_priors(study, &results);
     trim_results(&results, &others);
-    if (results.count < CLAMP(2 * dimensions, FEWEST_STARTS, MOST_STARTS) ||
+    /* First looks are cheap, and a model of them explores by itself. */
+    int starts_per_axis = any_is_cut_short(window) ? 1 : 2;
+    if (results.count < CLAMP(starts_per_axis * dimensions, FEWEST_STARTS, MOST_STARTS) ||
         results.rows[0].loss == results.rows[results.count - 1].loss)
         return NULL;
     Evidence *evidence = make(study, &results, &pending, &others);
+    evidence->trial = history_originals(study) + 1;
     evidence->ordinal = priors > 0 || any_is_cut_short(window);
     return evidence;
 }

@@ -15,7 +15,8 @@ typedef struct {
     int others;      /* the rest: tried, and not modelled */
     double *points;
     double *losses; /* of the results; INFINITY for a failure */
-    bool ordinal;   /* only the losses' order counts: they are forecasts, or from two searches */
+    bool ordinal;   /* the losses are rough: they are forecasts, or come from two searches */
+    int trial;      /* the number of settings tried, with this one */
     Random random;
 } Evidence;
 

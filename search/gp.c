@@ -8,7 +8,7 @@ enum { FIT_EVALUATIONS = 24 };
 #define SQRT_5 2.2360679774997896
 #define LEAST_NOISE 1e-10
 
-static double separation(const Parameter *axis, double a, double b) {
+double gp_separation(const Parameter *axis, double a, double b) {
     return axis->ordered ? (a - b) * (a - b) : fabs(a - b) > 0.5 / axis->levels;
 }
 
@@ -16,7 +16,7 @@ static double separation(const Parameter *axis, double a, double b) {
 static double kernel(const Gp *gp, const double *a, const double *b, double *slope) {
     double squared = 0;
     for (int d = 0; d < gp->evidence->dimensions; d++)
-        squared += gp->sharpness[d] * separation(&gp->evidence->axes[d], a[d], b[d]);
+        squared += gp->sharpness[d] * gp_separation(&gp->evidence->axes[d], a[d], b[d]);
     double scaled = SQRT_5 * sqrt(squared), decay = exp(-scaled);
     *slope = -5.0 / 6 * (1 + scaled) * decay;
     return (1 + scaled + scaled * scaled / 3) * decay;
@@ -90,7 +90,7 @@ static void add_likelihood_gradient(Gp *gp, double *gradient) {
             for (int d = 0; d < dimensions; d++)
                 gradient[d] +=
                     pull * gp->sharpness[d] *
-                    separation(&gp->evidence->axes[d], gp->points[i][d], gp->points[j][d]);
+                    gp_separation(&gp->evidence->axes[d], gp->points[i][d], gp->points[j][d]);
         }
     }
 }

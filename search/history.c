@@ -103,7 +103,7 @@ static void tally_epochs(Study *study, const Trial *trial, int change) {
 void history_tally(Study *study, int number, int change) {
     const Trial *trial = study_trial(study, number);
     bool live = trial->state <= TRIAL_RUNNING, paused = trial->state == TRIAL_PAUSED;
-    bool resting = !live && trial->state <= TRIAL_PRUNED && trial->points > 0 && !trial->repeats;
+    bool resting = !live && trial_is_ranked(trial) && !trial->repeats;
     bool infeasible = trial->failure == FAILURE_OUT_OF_MEMORY || trial->failure == FAILURE_DIVERGED;
     const bool listed[LIST_COUNT] = {
         [LIST_RESTING] = resting,

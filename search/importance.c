@@ -2,8 +2,7 @@
  * process that is fitted to the trials' ranks. */
 #include "search/insight.h"
 
-#include <string.h>
-
+#include "search/statistics.h"
 #include "search/surrogate.h"
 
 enum { PREDICTIONS = 1200, FEWEST_PAIRS = 24 };
@@ -44,8 +43,10 @@ Json *insight_importance(Study *study) {
     Window window;
     window_open(&window, study);
     g_autoptr(Evidence) evidence = evidence_gather(&window);
-    if (evidence)
+    if (evidence && !evidence->ordinal) {
+        statistics_normal_scores(evidence->losses, evidence->results);
         evidence->ordinal = true;
+    }
     g_autofree Gp *gp = evidence ? surrogate_fit(evidence) : NULL;
     double effects[SPACE_MAX_PARAMETERS] = {0};
     if (gp)

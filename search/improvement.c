@@ -1,9 +1,6 @@
 #include "search/improvement.h"
 
 #include <nlopt.h>
-#include <string.h>
-
-#include "search/surrogate.h"
 
 enum {
     RANDOM_CANDIDATES = 128,
@@ -73,17 +70,6 @@ static void climb(Goal *goal, Proposals *proposals, double *point) {
     offer(goal, proposals, point);
 }
 
-/* A running trial is taken to end as predicted, which leaves nothing to gain next to it. */
-static bool believe_pending(Gp *gp) {
-    const Evidence *evidence = gp->evidence;
-    for (int i = evidence->results; i < evidence->results + evidence->pending; i++) {
-        gp->points[i] = evidence_point(evidence, i);
-        gp->targets[i] = gp_predict(gp, gp->points[i], NULL).mean;
-    }
-    gp->count += evidence->pending;
-    return evidence->pending == 0 || gp_condition(gp);
-}
-
 static double lowest_mean(const Gp *gp) {
     double lowest = INFINITY;
     for (int i = 0; i < gp->count; i++)
@@ -110,12 +96,9 @@ static void search_from(Goal *goal, Proposals *proposals, Random *random, bool n
     }
 }
 
-void improvement_propose(const Evidence *evidence, Proposals *proposals) {
-    g_autofree Gp *gp = surrogate_fit(evidence);
-    if (!gp || !believe_pending(gp))
-        return;
+void improvement_propose(const Gp *gp, Proposals *proposals) {
     Goal goal = {gp, lowest_mean(gp)};
-    Random random = evidence->random;
+    Random random = gp->evidence->random;
     search_from(&goal, proposals, &random, false);
     search_from(&goal, proposals, &random, true);
 }

@@ -1,6 +1,6 @@
-/* The Gaussian-process sampler: the points with the highest expected improvement. */
+/* The points at which a Gaussian process expects the most improvement. */
 #pragma once
 
-#include "search/evidence.h"
+#include "search/gp.h"
 
-void improvement_propose(const Evidence *evidence, Proposals *proposals);
+void improvement_propose(const Gp *gp, Proposals *proposals);

@@ -24,6 +24,7 @@ search_dep = declare_dependency(
     'overrides.c',
     'parameter.c',
     'plan.c',
+    'propose.c',
     'shell.c',
     'space.c',
     'spec.c',

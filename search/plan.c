@@ -5,9 +5,8 @@
 #include "search/budget.h"
 #include "search/confirm.h"
 #include "search/draw.h"
-#include "search/improvement.h"
+#include "search/propose.h"
 #include "search/stopping.h"
-#include "search/tpe.h"
 
 struct Planning {
     Evidence *evidence; /* NULL where no model is needed */
@@ -116,8 +115,7 @@ bool planning_is_slow(const Planning *planning) {
 
 void planning_fit(Planning *planning) {
     if (planning->evidence)
-        (planning->sampler == SAMPLER_TPE ? tpe_propose : improvement_propose)(
-            planning->evidence, &planning->proposals);
+        propose(planning->sampler, planning->evidence, &planning->proposals);
 }
 
 void planning_free(Planning *planning) {

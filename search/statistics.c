@@ -41,3 +41,10 @@ void statistics_normal_scores(double *values, int count) {
         values[i] = normal_quantile(twice_rank / (2.0 * count));
     }
 }
+
+double statistics_median_excess(const double *sorted, int count) {
+    int middle = count / 2;
+    while (middle + 1 < count && sorted[middle] == sorted[0])
+        middle++;
+    return count > 0 ? fmin(sorted[middle] - sorted[0], G_MAXDOUBLE) : 0;
+}

@@ -26,7 +26,7 @@ static double previous_epoch(const Trial *trial) {
 
 static bool is_at_look(const Window *window, int number) {
     const Trial *trial = trial_of(window, number);
-    double look = 0.999 * FORECAST_LOOK * window_length(window, number);
+    double look = FORECAST_LOOK * window_length(window, number);
     return floor(trial_epoch(trial) / look) > floor(previous_epoch(trial) / look);
 }
 
@@ -113,7 +113,7 @@ static bool is_owed_second_look(const Window *window, int number) {
     const Trial *trial = trial_of(window, number);
     double length = window_length(window, number);
     return !counts_epochs(window->spec) && 2 * trial_epoch(trial) <= SECOND_LOOK_SHARE * length &&
-           previous_epoch(trial) < 0.999 * FORECAST_LOOK * length;
+           previous_epoch(trial) < FORECAST_LOOK * length;
 }
 
 static bool auto_lets_go_on(const Window *window, int number) {

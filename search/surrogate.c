@@ -1,5 +1,6 @@
 #include "search/surrogate.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "search/statistics.h"
@@ -7,19 +8,39 @@
 /* Fitting the kernel takes cubic time, many times over, so it sees an even sample by rank. */
 enum { MOST_FITTED = 50 };
 
+/* The share of a rough target that comes from its value; the rest comes from its rank. */
+#define VALUE_SHARE 0.6
+/* Losses are compressed beyond this many times the way from the best to the median. */
+#define STRAIGHT_RANGE 3
+
+static int count_finite(const double *losses, int count) {
+    while (isinf(losses[count - 1]))
+        count--;
+    return count;
+}
+
 /* Nearly straight up to the median, and logarithmic far beyond. A failure counts as the worst. */
-static void compress(double *losses, int count) {
-    int finite = count;
-    while (isinf(losses[finite - 1]))
-        finite--;
-    int middle = finite / 2;
-    while (middle + 1 < finite && losses[middle] == losses[0])
-        middle++;
-    double best = losses[0], scale = 3 * (losses[middle] / 2 - best / 2) * 2;
+static void compress(const double *losses, int count, double *targets) {
+    int finite = count_finite(losses, count);
+    double scale = statistics_median_excess(losses, finite) + DBL_MIN;
+    for (int i = 0; i < finite; i++)
+        targets[i] = log1p(fmin((losses[i] - losses[0]) / scale / STRAIGHT_RANGE, 1e6));
+    for (int i = finite; i < count; i++)
+        targets[i] = fmax(targets[finite - 1], 0.5);
+}
+
+/* Ranks alone would blow up the noise among runs that all learned nothing; values alone would hide
+ * the way out of a bad region. Values count only down from the median. */
+static void blend(const double *losses, int count, double *targets) {
+    double values[EVIDENCE_MAX_RESULTS] = {0};
+    double middle = losses[MIN(count / 2, count_finite(losses, count) - 1)];
     for (int i = 0; i < count; i++)
-        losses[i] = i >= finite ? fmax(losses[finite - 1], 0.5)
-                    : scale > 0 ? log1p(fmin((losses[i] - best) / scale, 1e6))
-                                : 0;
+        values[i] = fmin(losses[i], middle);
+    double deviation = statistics_deviation(values, count) + DBL_EPSILON;
+    memcpy(targets, losses, count * sizeof *targets);
+    statistics_normal_scores(targets, count);
+    for (int i = 0; i < count; i++)
+        targets[i] += VALUE_SHARE * ((values[i] - middle) / deviation - targets[i]);
 }
 
 static void take_points(Gp *gp, const double *targets, int count) {
@@ -33,8 +54,7 @@ static void take_points(Gp *gp, const double *targets, int count) {
 
 Gp *surrogate_fit(const Evidence *evidence) {
     double targets[EVIDENCE_MAX_RESULTS];
-    memcpy(targets, evidence->losses, evidence->results * sizeof *targets);
-    (evidence->ordinal ? statistics_normal_scores : compress)(targets, evidence->results);
+    (evidence->ordinal ? blend : compress)(evidence->losses, evidence->results, targets);
     g_autofree Gp *gp = g_new(Gp, 1);
     gp->evidence = evidence;
     take_points(gp, targets, MIN(evidence->results, MOST_FITTED));

@@ -1,7 +1,8 @@
 #include "search/tpe.h"
 
-enum { CANDIDATES = 48, MOST_GOOD = 20 };
+enum { CANDIDATES = 24, MOST_GOOD = 20 };
 #define GOOD_SHARE 0.15
+#define WIDEST_SPREAD 0.2
 
 /* A kernel on each of the points from `first` on, and one flat kernel that stands for ignorance. */
 typedef struct {
@@ -32,19 +33,20 @@ static Density density_make(const Evidence *evidence, int first, int count, bool
     double least = fmax(0.02, 2.0 / (evidence->results + 4));
     for (int d = 0; d < evidence->dimensions; d++) {
         const Parameter *axis = &evidence->axes[d];
-        double width = fmax(scott * spread_along(&density, d), fmax(least, 0.4 / axis->levels));
+        double width = fmax(scott * fmin(spread_along(&density, d), WIDEST_SPREAD),
+                            fmax(least, 0.4 / axis->levels));
         density.widths[d] = axis->ordered ? width : fmax(0.2, 1.0 / (count + 1));
     }
     return density;
 }
 
-/* The kernel is mirrored at the ends of the axis, so that none of it is lost. */
+/* A normal density, cut off at the ends of the axis. */
 static double kernel(const Parameter *axis, double width, double centre, double position) {
     if (!axis->ordered)
         return width + (fabs(centre - position) < 0.5 / axis->levels) * (1 - width) * axis->levels;
-    double direct = (position - centre) / width;
-    double mirrored = fmin(position + centre, 2 - position - centre) / width;
-    return (exp(-direct * direct / 2) + exp(-mirrored * mirrored / 2)) / (width * sqrt(2 * G_PI));
+    double score = (position - centre) / width;
+    double inside = (erf(centre / (width * G_SQRT2)) + erf((1 - centre) / (width * G_SQRT2))) / 2;
+    return exp(-score * score / 2) / (inside * width * sqrt(2 * G_PI));
 }
 
 static double log_density(const Density *density, const double *point) {
@@ -63,8 +65,10 @@ static double log_density(const Density *density, const double *point) {
 static double draw_near(const Parameter *axis, double width, double centre, Random *random) {
     if (!axis->ordered)
         return random_uniform(random) < width ? random_uniform(random) : centre;
-    double position = fabs(centre + width * random_normal(random));
-    return position > 1 ? 2 - position : position;
+    double position = -1;
+    while (position < 0 || position > 1)
+        position = centre + width * random_normal(random);
+    return position;
 }
 
 static void draw(const Density *density, Random *random, double *point) {

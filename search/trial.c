@@ -52,3 +52,7 @@ int trial_points_until(const Trial *trial, double epoch) {
     }
     return low;
 }
+
+bool trial_is_ranked(const Trial *trial) {
+    return trial->points > 0 && trial->state <= TRIAL_PRUNED;
+}

@@ -60,3 +60,5 @@ bool failure_kind_from_name(const char *name, FailureKind *kind);
 double trial_epoch(const Trial *trial);
 /* How many of the curve's points lie at or before `epoch`. */
 int trial_points_until(const Trial *trial, double epoch);
+/* It has an objective, and is neither failed nor cancelled. */
+bool trial_is_ranked(const Trial *trial);
