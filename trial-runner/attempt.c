@@ -12,7 +12,7 @@
 
 static void finish(Outbox *outbox, Json *failure) {
     Error error;
-    if (!model_folder_sync(outbox->job, &error) && !failure)
+    if (!model_folder_settle(outbox->job, &error) && !failure)
         failure = failure_new("lost", error.message, NULL);
     Json *body = json_object();
     if (failure)

@@ -10,7 +10,9 @@ typedef struct {
 static const Setting SETTINGS[] = {
     {"python", "python resumable.py", {1, 1.5}},
     {"python-4x", "python resumable.py", {1, 1.5}},
-    {"python", "torchrun --nproc_per_node 2 resumable.py own_sampler", {1.5}},
+    {"python-4x",
+     "python -m torch.distributed.run --nproc_per_node 2 resumable.py own_sampler",
+     {1.5}},
 };
 
 static void run_attempt(MockDaemon *mock, const Setting *setting, int attempt, double from_epoch) {

@@ -95,8 +95,9 @@ END_TEST
 START_TEST(an_attempt_starts_once_and_starts_clean) {
     mock_start();
     run_ok("mkdir -p trial/model trial/checkpoint trial/output");
-    run_job("echo ran >>runs; ls trial >listing", NULL);
+    run_job("echo ran >>runs; ls trial >listing; mkdir trial/model.new", NULL);
     run_ok("fthpo-runner run trial/job.json");
+    ck_assert(!g_file_test("trial/model.new", G_FILE_TEST_EXISTS));
     ck_assert_str_eq(read_text("runs"), "ran\n");
     ck_assert_str_eq(read_text("listing"), "job.json\nlock\nlog\nspool-1\n");
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numbers
 import pickle
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from .arguments import assign
 FULL_SAVE = {"save_only_model": False, "save_total_limit": None, "save_strategy": "no"}
 # Loading is watched for random draws over this many steps.
 WATCHED_STEPS = 20
+# One that none of PyTorch's own loaders has.
+LOADER_PRIORITY = 15
 
 
 def _folder(epoch: float) -> Path:
@@ -42,6 +45,15 @@ def _stateful_callbacks(trainer: Any) -> list[Any]:
     ]
 
 
+def _let_cpu_ranks_load() -> None:
+    """Transformers 4 loads a CPU rank's optimiser onto "cpu:0", which PyTorch doesn't know."""
+    sys.modules["torch"].serialization.register_package(
+        LOADER_PRIORITY,
+        lambda _storage: None,
+        lambda storage, place: storage if place.startswith("cpu:") else None,
+    )
+
+
 class Checkpoints:
     def __init__(self, trainer: Any) -> None:
         self.trainer = trainer
@@ -52,6 +64,8 @@ class Checkpoints:
         found = sorted(_folder(trial.FROM_EPOCH).glob("checkpoint-*"))
         self.resumed_from: Path | None = found[0] if found and trial.FROM_EPOCH > 0 else None
         self.is_restored = self.resumed_from is None
+        if self.resumed_from:
+            _let_cpu_ranks_load()
 
     def on_epoch_begin(self) -> None:
         if not self.is_restored:
