@@ -7,6 +7,7 @@
 
 #define AT(member) KEY_AT(Spec, member)
 #define WORDS(...) .words = ((const char *const[]){__VA_ARGS__, NULL})
+#define QUOTED(...) #__VA_ARGS__
 #define SCHEMA(...) .schema = #__VA_ARGS__
 
 /* clang-format off */
