@@ -29,7 +29,7 @@ KERNELS_INLINE Dropout dropout_make(float probability, uint64_t seed, uint32_t s
                                     uint32_t site) {
     uint32_t low = dropout_mix(dropout_mix((uint32_t)seed + 0x9e3779b9U) + step);
     uint32_t high = dropout_mix(dropout_mix((uint32_t)(seed >> 32) + 0x85ebca6bU) + site);
-    uint32_t threshold = (uint32_t)(probability * 65536.0f + 0.5f);
+    uint32_t threshold = ((uint32_t)(probability * 131072.0f) + 1) / 2;
     Dropout dropout = {{dropout_mix(low + high), high}, threshold < 65535 ? threshold : 65535, 0};
     return dropout;
 }

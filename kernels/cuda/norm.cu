@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int MAX_THREADS = 512, MAX_WIDTH = MAX_THREADS * CHUNK;
+constexpr int MAX_THREADS = NORM_MAX_WIDTH / CHUNK;
 
 enum { D_GAIN, D_SHIFT, D_BIAS };
 
@@ -82,11 +82,11 @@ __global__ void __launch_bounds__(MAX_THREADS)
 }
 
 Grid whole_rows(Device &device, const Norm &op, int threads) {
-    if (op.width > MAX_WIDTH)
+    if (op.width > NORM_MAX_WIDTH)
         device_fail(device,
                     "the model's hidden size is %d, and the most on a GPU is %d. Use a "
                     "smaller model",
-                    op.width, MAX_WIDTH);
+                    op.width, NORM_MAX_WIDTH);
     Grid grid = strips(op.rows, op.width, round_up(divide_up(op.width, CHUNK), WARP), threads);
     grid.shared_bytes = ACROSS_SHARED_BYTES;
     return grid;

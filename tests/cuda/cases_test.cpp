@@ -13,9 +13,9 @@ const struct {
     CaseSize largest;
 } VARIANTS[] = {
     {"80", false, PRECISION_FP32, false, TINY},
-    {"90", true, PRECISION_BF16, false, MEDIUM},
+    {"90", true, PRECISION_BF16, false, TINY},
     {"75", true, PRECISION_FP32, true, MEDIUM},
-    {"80", true, PRECISION_BF16, true, TINY},
+    {"80", true, PRECISION_BF16, true, MEDIUM},
 };
 
 } // namespace

@@ -33,5 +33,6 @@ test_programs += {
     'sources': files('cases_test.cpp'),
     'dependencies': [kernel_cases_dep, stand_in_dep],
     'args': stand_in_args},
+  'cuda-bench': {'sources': files('bench_test.c'), 'suite': 'python'},
   'cuda-trainer': {'sources': files('../trainer/fixture.c', 'trainer_test.c'), 'dependencies': libm},
 }
