@@ -29,6 +29,10 @@ static void set_visible_gpus(Json *env, const Json *grant) {
     json_set_string(env, "CUDA_VISIBLE_DEVICES", uuids->str);
 }
 
+static bool has_own_cores(const Scheduler *scheduler, const TrialRecord *trial) {
+    return json_get(trial->grant, "cores") && !scheduler->machine->never_pin;
+}
+
 static Json *environment(const Scheduler *scheduler, const Search *search, const Work *work,
                          const char *folder) {
     const TrialRecord *trial = work->record;
@@ -40,6 +44,10 @@ static Json *environment(const Scheduler *scheduler, const Search *search, const
     set_formatted(env, "FTHPO_SEED", "%" PRId64, trial->seed);
     if (!work_is_on_cluster(search, work))
         set_visible_gpus(env, trial->grant);
+    /* Threads that spin while they wait would take the time from whoever shares their cores. */
+    if (spec->kind == SPEC_FINETUNE && !work_is_on_cluster(search, work) &&
+        !has_own_cores(scheduler, trial))
+        json_set_string(env, "OMP_WAIT_POLICY", "passive");
     if (spec->evaluations)
         set_formatted(env, "FTHPO_EVALUATIONS", "%" PRId64, spec->evaluations);
     if (spec->kind == SPEC_COMMAND && command_sets_trainer(spec))
@@ -94,7 +102,7 @@ static Json *job_of(const Scheduler *scheduler, const Search *search, const Work
     json_set_string(job, "token", token);
     json_set_string(job, "mark", mark);
     add_program(job, scheduler, search, work);
-    if (json_get(trial->grant, "cores") && !scheduler->machine->never_pin)
+    if (has_own_cores(scheduler, trial))
         json_add(job, "cpus", json_copy(json_get(trial->grant, "cores")));
     json_set_number(job, "threads", (double)trial->threads);
     json_set_number(job, "from_epoch", trial->from_epoch);
