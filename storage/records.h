@@ -46,7 +46,8 @@ typedef struct {
     Json *facts;
     Json *failure;   /* may be set while it still runs, once its fate is sealed */
     char *signature; /* of a failed trial; equal for equal failures */
-    double started_at, ended_at, elapsed_s;
+    double started_at, elapsed_s;
+    double ended_at; /* of its last attempt, also while it may still go on */
     bool has_weights;
 
     /* How it goes on. */

@@ -62,7 +62,8 @@ static Json *trial_json(const Viewer *viewer, const SearchRecord *search, TrialR
     json_set_string(trial, "device", record->device);
     json_add(trial, "facts", record->facts ? g_steal_pointer(&record->facts) : json_object());
     json_add(trial, "started_at", json_optional_number(record->started_at));
-    json_add(trial, "ended_at", json_optional_number(record->ended_at));
+    json_add(trial, "ended_at",
+             json_optional_number(record->state > TRIAL_PAUSED ? record->ended_at : NAN));
     json_set_number(trial, "elapsed_s", record->elapsed_s);
     json_add(trial, "progress", NULL);
     if (brief)

@@ -9,6 +9,7 @@ typedef enum {
     WRITE_DROP_REPORTS,
     WRITE_WEIGHTS_GONE,
     WRITE_CONFIRMED,
+    WRITE_UNCONFIRMED,
     WRITE_REMOVE_SEARCH,
 } WriteKind;
 
@@ -89,6 +90,10 @@ void writes_confirmed(Writes *writes, int64_t search, int64_t number, double sco
     add(writes, (Write){WRITE_CONFIRMED, .search = search, .trial = number, .number = score});
 }
 
+void writes_unconfirmed(Writes *writes, int64_t search, bool maximize) {
+    add(writes, (Write){WRITE_UNCONFIRMED, .search = search, .number = maximize ? -1 : 1});
+}
+
 void writes_remove_search(Writes *writes, int64_t search) {
     add(writes, (Write){WRITE_REMOVE_SEARCH, .search = search});
 }
@@ -115,7 +120,8 @@ static Query *query_of(Store *store, const Write *write) {
         return report_query(store, write);
     case WRITE_DROP_REPORTS:
         return store_query(store,
-                           "DELETE FROM reports WHERE search = ? AND trial = ? AND epoch > ?",
+                           "DELETE FROM reports WHERE search = ? AND trial = ?"
+                           " AND (epoch > ?3 OR ?3 = 0)",
                            "iid", write->search, write->trial, write->number);
     case WRITE_WEIGHTS_GONE:
         return store_query(store,
@@ -125,6 +131,12 @@ static Query *query_of(Store *store, const Write *write) {
         return store_query(
             store, "UPDATE trials SET tier = ?, score = ? WHERE search = ? AND number = ?", "idii",
             (int64_t)TIER_CONFIRMED, write->number, write->search, write->trial);
+    case WRITE_UNCONFIRMED:
+        return store_query(store,
+                           "UPDATE trials SET tier = ?, score = ? * objective"
+                           " WHERE search = ? AND number > 0 AND tier = ?",
+                           "idii", (int64_t)TIER_TRIED, write->number, write->search,
+                           (int64_t)TIER_CONFIRMED);
     case WRITE_REMOVE_SEARCH:
         return store_query(store, "DELETE FROM searches WHERE id = ?", "i", write->search);
     }

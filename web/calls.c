@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "search/plan.h"
 #include "storage/history.h"
 #include "web/exchange.h"
 
@@ -9,6 +10,15 @@ static void respond_member(Exchange *exchange, const char *key, const char *text
     g_autoptr(Json) body = json_object();
     json_set_string(body, key, text);
     respond_json(exchange, 200, body);
+}
+
+/* As opposed to an attempt that runs, or was lost. A queued trial awaits a retry or a resumption.
+ */
+static bool was_ended_in_good_order(const TrialRecord *trial) {
+    if (trial->state == TRIAL_QUEUED)
+        return trial->verdict == VERDICT_PAUSE;
+    return trial->state != TRIAL_RUNNING &&
+           !g_str_equal(json_string(trial->failure, "kind", ""), "lost");
 }
 
 /* An external trial ends with its `stop`, `pause` or finish, and the scheduler then forgets it.
@@ -24,8 +34,7 @@ static bool answer_repeat(Exchange *exchange) {
         return true;
     }
     if (!trial || trial->attempt != json_int(exchange->body, "attempt", -1) ||
-        trial->state == TRIAL_RUNNING || trial->state == TRIAL_QUEUED ||
-        g_str_equal(json_string(trial->failure, "kind", ""), "lost"))
+        !was_ended_in_good_order(trial))
         return false;
     if (exchange->call.kind == CALL_FINISH)
         return get_trial(exchange, &error);

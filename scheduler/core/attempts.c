@@ -32,7 +32,8 @@ void trial_end(Scheduler *scheduler, Search *search, Work *work, TrialState stat
     if (record->checkpoint_epoch > 0 && !search_is_external(search))
         delete_trial_folder(scheduler, search, record->number, "checkpoint");
     record->checkpoint_epoch = 0;
-    record->ended_at = scheduler->now;
+    if (isnan(record->ended_at)) /* it never ran */
+        record->ended_at = scheduler->now;
     g_clear_pointer(&record->reported, cJSON_Delete);
     if (state == TRIAL_FAILED && record->number > 0) {
         record->signature = failure_signature(record->failure);
@@ -117,6 +118,7 @@ static void release(Scheduler *scheduler, Search *search, Work *work, const Json
     double spent_s = fmax(0, scheduler->now - record->attempt_at);
     double epochs = record->verdict_epoch - record->from_epoch;
     record->elapsed_s += spent_s;
+    record->ended_at = scheduler->now;
     if (!failure && epochs > 0)
         study_note_epoch_cost(search->study, spent_s / epochs);
     if (record->grant) {

@@ -74,6 +74,7 @@ START_TEST(a_client_that_vanishes_loses_its_trial) {
     daemon_start("");
     submit_external("trials: 1\ntimeout: 1s");
     Json *lost = ask().json;
+    report(lost, 0, 0.5);
     Reply again;
     wait_until((again = ask()).status == 200);
     ck_assert_double_eq(number_at(again.json, "trial"), 1);
@@ -161,6 +162,33 @@ START_TEST(thirty_two_clients_lose_nothing) {
 }
 END_TEST
 
+START_TEST(a_pause_is_repeated_after_the_search_has_resumed) {
+    daemon_start("");
+    submit_external("resumable: true");
+    Json *trial = ask().json;
+    api_post("/searches/s/pause", NULL);
+    ck_assert_str_eq(text_at(report(trial, 1, 0.5).json, "action"), "pause");
+    api_post("/searches/s/resume", NULL);
+    ck_assert_str_eq(text_at(report(trial, 1, 0.5).json, "action"), "pause");
+    ck_assert_str_eq(text_at(tell(trial, "finish", "").json, "state"), "queued");
+    ck_assert_double_eq(number_at(ask().json, "from_epoch"), 1);
+    ck_assert_int_eq(report(trial, 1, 0.5).status, 409);
+}
+END_TEST
+
+START_TEST(a_paused_trial_that_is_pruned_ended_when_it_last_ran) {
+    daemon_start("");
+    submit_external("resumable: true");
+    Json *trial = ask().json;
+    api_post("/searches/s/pause", NULL);
+    report(trial, 1, 0.5);
+    ck_assert(cJSON_IsNull(at(trial_of("s", 1), "ended_at")));
+    double cancelled_at = number_at(api_post("/searches/s/cancel", NULL), "ended_at");
+    ck_assert_str_eq(text_at(trial_of("s", 1), "state"), "pruned");
+    ck_assert_double_lt(number_at(trial_of("s", 1), "ended_at"), cancelled_at);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("external");
     TCase *tests = test_case(suite, "external");
@@ -169,5 +197,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_client_that_vanishes_loses_its_trial);
     tcase_add_test(tests, bad_reports_are_refused_by_field);
     tcase_add_test(tests, thirty_two_clients_lose_nothing);
+    tcase_add_test(tests, a_pause_is_repeated_after_the_search_has_resumed);
+    tcase_add_test(tests, a_paused_trial_that_is_pruned_ended_when_it_last_ran);
     return suite;
 }
