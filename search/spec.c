@@ -92,6 +92,14 @@ void spec_set_trials(Spec *spec, int64_t trials) {
     spec->trials = trials;
 }
 
+void spec_lift_limits(Spec *spec) {
+    static const char *const keys[] = {"max_time", "total_epochs", "target"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        cJSON_Delete(json_take(spec->document, keys[i]));
+    spec->max_time_s = spec->total_epochs = 0;
+    spec->target = NAN;
+}
+
 bool spec_set_objective(Spec *spec, const char *metric, Error *error) {
     if (spec->objective.metric)
         return true;

@@ -75,6 +75,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 /* These change `document` too, so store it again. */
 void spec_set_name(Spec *spec, const char *name);
 void spec_set_trials(Spec *spec, int64_t trials);
+/* Leaves `trials` as the only budget. */
+void spec_lift_limits(Spec *spec);
 /* Names the metric that `prepare` chose; nothing changes where the spec named its own. */
 bool spec_set_objective(Spec *spec, const char *metric, Error *error);
 

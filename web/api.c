@@ -93,7 +93,7 @@ void respond_error(Exchange *exchange, const Error *error) {
 bool query_number(const Exchange *exchange, const char *name, int64_t least, int64_t most,
                   int64_t *value, Error *error) {
     const char *text = http_query(exchange->request, name);
-    return !text || g_ascii_string_to_signed(text, 10, least, most, value, NULL) ||
+    return !text || !*text || g_ascii_string_to_signed(text, 10, least, most, value, NULL) ||
            error_in_field(error, name, "%s must be a whole number from %" PRId64 " to %" PRId64,
                           name, least, most);
 }

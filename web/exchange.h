@@ -39,7 +39,7 @@ void respond_error(Exchange *exchange, const Error *error);
 /* For a response that has been set in another way. */
 void exchange_end(Exchange *exchange);
 
-/* A whole-number query parameter; `value` keeps its default where there is none. */
+/* A whole-number query parameter; `value` keeps its default where it is absent or empty. */
 bool query_number(const Exchange *exchange, const char *name, int64_t least, int64_t most,
                   int64_t *value, Error *error);
 

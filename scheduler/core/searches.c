@@ -8,6 +8,11 @@
 #include "scheduler/core/standing.h"
 #include "search/standings.h"
 
+/* It is known before the winner is scored, and outlasts a pause there. */
+static const char *reason_to_end(const Search *search) {
+    return work_numbered(search, 0) ? search->record->message : NULL;
+}
+
 void search_begin(Scheduler *scheduler, Search *search) {
     /* It starts level with the least served, with no claim on the time before. */
     double least = INFINITY;
@@ -17,7 +22,7 @@ void search_begin(Scheduler *scheduler, Search *search) {
             least = fmin(least, other->served);
     }
     search->served = isinf(least) ? 0 : least;
-    search_set_state(scheduler, search, SEARCH_RUNNING, NULL);
+    search_set_state(scheduler, search, SEARCH_RUNNING, reason_to_end(search));
 }
 
 static void end_waiting_trials(Scheduler *scheduler, Search *search) {
@@ -85,28 +90,42 @@ static bool has_ended(const Scheduler *scheduler, const Call *call, Error *error
 bool search_pause(Scheduler *scheduler, Search *search, Call *call, Error *error) {
     if (has_ended(scheduler, call, error))
         return false;
-    search_set_state(scheduler, search, SEARCH_PAUSED,
-                     work_numbered(search, 0) ? search->record->message : NULL);
+    search_set_state(scheduler, search, SEARCH_PAUSED, reason_to_end(search));
     answer(scheduler, call, NULL);
     return true;
 }
 
+/* The repeats of `confirm` are outside the budget. */
+static int64_t trials_spent(const Search *search) {
+    int64_t count = 0;
+    for (int number = 1; number <= study_count(search->study); number++)
+        count += !study_trial(search->study, number)->repeats;
+    return count;
+}
+
 static bool extend(Scheduler *scheduler, Search *search, const Json *body, Error *error) {
-    int64_t trials = json_int(body, "trials", 0), least = MAX(1, study_count(search->study));
+    int64_t trials = json_int(body, "trials", 0), spent = trials_spent(search);
+    bool completed = search->record->state == SEARCH_COMPLETED;
     if (!json_get(body, "trials"))
-        return search->record->state != SEARCH_COMPLETED ||
+        return !completed ||
                error_set(error, ERROR_CONFLICT,
                          "the search has completed; give it more trials with `fthpo resume %s "
                          "--trials N`",
                          search->record->name);
-    if (trials < least || trials > SPEC_MAX_TRIALS)
+    if (search->record->prepared && work_numbered(search, 0))
+        return error_set(error, ERROR_CONFLICT,
+                         "its winner is still to be scored; let it end, and then add trials");
+    if (trials < MAX(1, spent) || trials > SPEC_MAX_TRIALS)
         return error_in_field(error, "trials",
                               "trials counts those that have run too, so it must be a whole number "
                               "from %" PRId64 " to %d",
-                              least, SPEC_MAX_TRIALS);
+                              MAX(1, spent), SPEC_MAX_TRIALS);
+    if (completed && spent != search->spec->trials) /* another limit ended it, and would again */
+        spec_lift_limits(search->spec);
     spec_set_trials(search->spec, trials);
     search_store_spec(scheduler, search);
-    return true;
+    /* A short search gave each trial more cores. */
+    return search_need(scheduler, search->spec, &search->need, error);
 }
 
 static bool can_resume(const Search *search, Error *error) {
@@ -117,10 +136,16 @@ static bool can_resume(const Search *search, Error *error) {
     if (search_has_ended(record->state) && search->running > 0)
         return error_set(error, ERROR_CONFLICT,
                          "its trials are still exiting; try again in a moment");
-    if (record->prepared && work_numbered(search, 0) && record->state == SEARCH_RUNNING)
-        return error_set(error, ERROR_CONFLICT,
-                         "its winner is being scored; try again once it has ended");
     return !search->unfit || error_set(error, ERROR_CONFLICT, "%s", search->unfit);
+}
+
+/* What its end settled is open again. */
+static void reopen(Scheduler *scheduler, Search *search) {
+    search->record->forgiven = study_count(search->study);
+    doubts_forgive(search->doubts);
+    json_set(search->record->shown, "test", NULL);
+    writes_unconfirmed(scheduler->update->writes, search->record->id,
+                       search->spec->objective.maximize);
 }
 
 bool search_resume(Scheduler *scheduler, Search *search, Call *call, Error *error) {
@@ -132,11 +157,8 @@ bool search_resume(Scheduler *scheduler, Search *search, Call *call, Error *erro
         if (work->record->state == TRIAL_PAUSED && work->record->suspended)
             work_set_state(scheduler, search, work, TRIAL_QUEUED);
     }
-    if (search_has_ended(search->record->state)) {
-        search->record->forgiven = study_count(search->study);
-        doubts_forgive(search->doubts);
-        json_set(search->record->shown, "test", NULL);
-    }
+    if (search_has_ended(search->record->state))
+        reopen(scheduler, search);
     if (!search->record->prepared)
         search_set_state(scheduler, search, SEARCH_PREPARING, NULL);
     else

@@ -113,11 +113,18 @@ void search_reconsider(Search *search) {
     search->has_ready = search->waiting = false;
 }
 
+/* A malformed report is quoted, so one mistake reads differently in every trial. */
+static bool says_the_same(const Json *warning, const char *kind, const char *message) {
+    return g_str_equal(kind, "malformed_report")
+               ? g_str_equal(json_string(warning, "kind", ""), kind)
+               : g_str_equal(json_string(warning, "message", ""), message);
+}
+
 void search_warn(Scheduler *scheduler, Search *search, const char *kind, const char *message) {
     Json *warnings = json_get(search->record->shown, "warnings");
     int count = 0;
     JSON_EACH (warning, warnings)
-        if (g_str_equal(json_string(warning, "message", ""), message) || ++count == MOST_WARNINGS)
+        if (says_the_same(warning, kind, message) || ++count == MOST_WARNINGS)
             return;
     Json *warning = json_push(warnings, json_object());
     json_set_string(warning, "kind", kind);

@@ -139,6 +139,7 @@ START_TEST(a_repeated_name_gets_a_suffix_and_pages_cover_every_trial) {
         ck_assert_double_eq(number_at(trial, "rank"),
                             number_at(trial_of("s", (int)number_at(trial, "number")), "rank"));
     ck_assert_str_eq(text_at(api_get("/searches"), "searches.0.name"), "s-2");
+    ck_assert_ptr_nonnull(at(api_get("/searches/s/trials?limit=&offset="), "trials.6"));
 }
 END_TEST
 
@@ -186,6 +187,46 @@ START_TEST(a_csv_becomes_a_ranked_model_and_a_wrong_column_leaves_nothing) {
 }
 END_TEST
 
+START_TEST(extending_a_confirmed_search_ranks_it_afresh) {
+    daemon_start("");
+    /* The later leaders do better on the search's seed, and worse on fresh ones. */
+    write_text("s.sh", "mkdir $FTHPO_TRIAL_DIR/model\n"
+                       "[ $FTHPO_SEED = 42 ] && echo fthpo: loss=-$1 || echo fthpo: loss=$1");
+    submit("name: s\ntrials: 2\nobjective: loss\nsampler: grid\nspace: {n: {int: [1, 4]}}\n"
+           "start_from: [{n: 1}, {n: 2}]\nconfirm: {top: 2, seeds: 2}\ncommand: sh s.sh {{n}}");
+    ck_assert_double_eq(number_at(search_ended("s"), "best.params.n"), 1);
+    api_post("/searches/s/resume", "{\"trials\": 4}");
+    Json *search = search_ended("s");
+    ck_assert_double_eq(number_at(search, "best.params.n"), 3);
+    ck_assert(exists(text_at(search, "best.model_dir")));
+    ck_assert_double_eq(number_at(api_get("/searches/s/trials"), "trials.2.params.n"), 2);
+}
+END_TEST
+
+START_TEST(extending_lifts_the_limit_that_ended_a_search) {
+    static const char *const limits[] = {"target: 5", "max_time: 0.001s", "total_epochs: 1"};
+    daemon_start("");
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        const char *name = text_at(
+            submit(test_format("%s\nparallel: 1\nobjective: loss\n"
+                               "space: {x: {uniform: [0, 1]}}\ncommand: 'echo fthpo: loss={{x}}'",
+                               limits[i])),
+            "name");
+        ck_assert_int_eq(count_of(search_ended(name), "completed"), 1);
+        api_post(test_format("/searches/%s/resume", name), "{\"trials\": 3}");
+        ck_assert_int_eq(count_of(search_ended(name), "completed"), 3);
+    }
+}
+END_TEST
+
+START_TEST(a_malformed_report_in_every_trial_is_one_warning) {
+    daemon_start("");
+    submit_script("s", 3, "", "echo fthpo: loss=$n name=x$n");
+    search_ended("s");
+    ck_assert_str_eq(run_ok("fthpo status s | grep -c malformed_report"), "1\n");
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("searches");
     TCase *tests = test_case(suite, "searches");
@@ -199,5 +240,8 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_repeated_name_gets_a_suffix_and_pages_cover_every_trial);
     tcase_add_test(tests, confirming_ranks_the_leaders_by_their_mean);
     tcase_add_test(tests, a_csv_becomes_a_ranked_model_and_a_wrong_column_leaves_nothing);
+    tcase_add_test(tests, extending_a_confirmed_search_ranks_it_afresh);
+    tcase_add_test(tests, extending_lifts_the_limit_that_ended_a_search);
+    tcase_add_test(tests, a_malformed_report_in_every_trial_is_one_warning);
     return suite;
 }
