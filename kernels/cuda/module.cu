@@ -26,8 +26,8 @@ fthpo_cuda_open(size_t layout, const KernelsOptions *options, KernelsError *erro
     auto *device = static_cast<Device *>(calloc(1, sizeof(Device)));
     if (!device)
         return refuse(error, "the host is out of memory. Run fewer trials at once");
-#define FILL_ENTRY(name) device->name = cuda_##name;
-    TABLE_ENTRIES(FILL_ENTRY)
+#define FILL_ENTRY(name) device->name = cuda_##name
+    TABLE_ENTRIES(FILL_ENTRY);
     device->close = close_table;
     if (device_open(*device, *options))
         return device;
