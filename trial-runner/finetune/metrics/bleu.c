@@ -51,7 +51,7 @@ static void apply(const Rule *rule, GString *text) {
         size_t matched = rule->match(p);
         for (size_t i = 0; i < MAX(matched, 1); i++, p++)
             if (matched && i == rule->spaced)
-                g_string_append_len(text, (char[]){' ', *p, ' '}, 3);
+                g_string_append_printf(text, " %c ", *p);
             else
                 g_string_append_c(text, *p);
     }
