@@ -6,7 +6,7 @@ configure_file(input: 'fthpo.service.in', output: 'fthpo.service',
 
 # Laid out as in the source, so that the manual's links hold.
 doc_dir = get_option('datadir') / 'doc' / 'fthpo'
-install_data('../LICENSE', install_dir: doc_dir)
+install_data('../LICENSE', '../README.md', install_dir: doc_dir)
 foreach folder : ['docs', 'examples']
   install_subdir('..' / folder, install_dir: doc_dir / folder, strip_directory: true)
 endforeach
