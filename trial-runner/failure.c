@@ -61,6 +61,9 @@ static int signal_in(int wait_status) {
 }
 
 static Json *killed(const Ending *ending, int signal, const char *last_lines, const char *stacks) {
+    /* A reboot or a cluster's scheduler reaches the child before the runner. */
+    if (signal == SIGTERM)
+        return failure_with_output("lost", "ended from outside by SIGTERM", ending->output);
     if (signal == SIGKILL && kernel_oom_kills() > ending->oom_kills_before)
         return failure_with_output("out_of_memory",
                                    "the machine ran out of memory, and the kernel killed the trial",

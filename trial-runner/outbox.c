@@ -33,7 +33,10 @@ static void plan_retry(Outbox *outbox, gint64 started_us, const Error *error) {
     outbox->retry_at_us = now_us + MAX(outbox->retry_delay_us, now_us - started_us);
 }
 
+/* The spool is emptied only before a new entry, so the finish stays for `recover` to repeat. */
 static void enqueue(Outbox *outbox, const char *call, Json *body) {
+    if (outbox->waiting.length == 0 && outbox->spool.size_bytes > SPOOL_RESTART_BYTES)
+        spool_empty(&outbox->spool);
     Json *entry = json_object();
     json_set_string(entry, "call", call);
     json_set_number(json_add(entry, "body", body), "attempt", outbox->job->attempt);
@@ -90,8 +93,6 @@ static Json *deliver(Outbox *outbox, const Json *wanted) {
     }
     if (outbox->stale)
         drop_waiting(outbox);
-    if (outbox->waiting.length == 0 && outbox->spool.size_bytes > SPOOL_RESTART_BYTES)
-        spool_empty(&outbox->spool);
     return wanted_reply;
 }
 
@@ -131,7 +132,7 @@ void outbox_progress(Outbox *outbox, Json *body) {
 }
 
 bool outbox_is_full(const Outbox *outbox) {
-    return outbox->spool.size_bytes > FULL_BYTES;
+    return outbox->waiting.length > 0 && outbox->spool.size_bytes > FULL_BYTES;
 }
 
 bool outbox_load_spool(Outbox *outbox) {

@@ -63,6 +63,16 @@ START_TEST(recover_delivers_a_trial_that_ended_with_no_daemon) {
 }
 END_TEST
 
+START_TEST(recover_repeats_a_delivered_finish_after_the_spool_was_emptied) {
+    MockDaemon *mock = mock_start();
+    run_job("for n in 1 2 3 4 5; do printf 'fthpo: %060000d=1\\n' 0; done; exit 7", NULL);
+    ck_assert_int_lt(strlen(read_text("trial/spool-1")), 100000);
+    run_ok("fthpo-runner recover trial/job.json");
+    const Json *first = json_first(mock_calls(mock, "finish"));
+    ck_assert(cJSON_Compare(first, first->next, true));
+}
+END_TEST
+
 START_TEST(recover_passes_over_a_torn_entry) {
     run_ok("mkdir trial");
     write_text("trial/spool-1", "\n{\"call\":\"reports\",\"body\":{\"epoch\":1,\"metrics\":"
@@ -82,5 +92,6 @@ void add_delivery_tests(Suite *suite) {
     tcase_add_test(tests, a_stale_attempt_ends_without_another_word);
     tcase_add_test(tests, the_next_daemon_gets_what_the_last_one_missed);
     tcase_add_test(tests, recover_delivers_a_trial_that_ended_with_no_daemon);
+    tcase_add_test(tests, recover_repeats_a_delivered_finish_after_the_spool_was_emptied);
     tcase_add_test(tests, recover_passes_over_a_torn_entry);
 }

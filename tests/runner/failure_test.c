@@ -25,6 +25,8 @@ static const Expected COMMANDS[] = {
     {"seq 100; echo no such flag; exit 3", "exit", "exited with status 3: no such flag", "99\n100",
      "50\n"},
     {"no-such-program", "exit", "exited with status 127: ", "not found"},
+    {"kill -TERM $$", "lost", "ended from outside"},
+    {"exit 143", "lost", "ended from outside"},
     {"kill -SEGV $$", "crash", "killed by SIGSEGV"},
     {"sh -c 'kill -ABRT $$' && true", "crash", "killed by SIGABRT"},
     {"echo what: std::bad_alloc >&2; kill -ABRT $$", "out_of_memory", "killed by SIGABRT"},
