@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+/* Trials that fail before their first report would otherwise spend nothing, for ever. */
+#define FAILURE_EPOCHS 0.1
+
 static bool target_reached(const Study *study) {
     const Spec *spec = study->spec;
     int best = 0;
@@ -51,8 +54,7 @@ double budget_free_epochs(const Window *window) {
 
 static bool epochs_are_spent(const Window *window) {
     const Study *study = window->study;
-    /* Trials that fail before their first report would otherwise spend nothing, for ever. */
-    double left = budget_free_epochs(window) - study->counts[TRIAL_FAILED] * 0.1;
+    double left = budget_free_epochs(window) - study->counts[TRIAL_FAILED] * FAILURE_EPOCHS;
     if (window->usual_length == 0)
         left -= history_size(study, LIST_LIVE);
     return study_count(study) > 0 && (left <= 0 || left < window->usual_length);

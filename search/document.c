@@ -31,13 +31,12 @@ static bool refuse_syntax(Reader *reader) {
         return error_set(reader->error, ERROR_INPUT, "line %zu: %s; save the file as UTF-8 text",
                          line, parser->problem);
     }
-    const char *context = parser->context ? parser->context : "here";
-    return error_set(reader->error, ERROR_INPUT,
-                     "line %zu, column %zu: not valid YAML: %s %s. Indent with spaces, not tabs, "
-                     "close every bracket and quote, and quote text that holds \": \" or starts "
-                     "with a symbol",
-                     parser->problem_mark.line + 1, parser->problem_mark.column + 1,
-                     parser->problem, context);
+    return error_set(
+        reader->error, ERROR_INPUT,
+        "line %zu, column %zu: not valid YAML: %s. Indent with plain spaces, not tabs; "
+        "close every bracket and quote; start comments with #; and quote text that "
+        "holds \": \" or starts with a symbol",
+        parser->problem_mark.line + 1, parser->problem_mark.column + 1, parser->problem);
 }
 
 static bool advance(Reader *reader) {

@@ -7,6 +7,10 @@
 
 enum { SAME_RESULTS = 3, EDGE_RESULTS = 8, EDGE_LEADERS = 3 };
 #define EDGE_SHARE 0.05
+/* A first guess at how much of a trial is run under early stopping, and the trials that it weighs.
+ */
+#define CUT_SHORT_SHARE 0.6
+#define GUESS_TRIALS 3
 
 static void add_warning(Json *warnings, const char *kind, char *message) {
     Json *warning = json_push(warnings, json_object());
@@ -126,8 +130,9 @@ static double epochs_to_come(const Window *window, double trials) {
     for (int i = budget_leaders(study, leaders) - 1; i >= 0; i--)
         if (study_trial(study, leaders[i])->state == TRIAL_PAUSED)
             needed += window_remaining(window, leaders[i]);
-    double guess = stopping_is_on(window->spec) ? 0.6 * length : length;
-    double each = (study->epochs_trained - live_epochs + 3 * guess) / (settled + 3);
+    double guess = stopping_is_on(window->spec) ? CUT_SHORT_SHARE * length : length;
+    double each =
+        (study->epochs_trained - live_epochs + GUESS_TRIALS * guess) / (settled + GUESS_TRIALS);
     double repeats = (double)(window->spec->confirm_top * window->spec->confirm_seeds);
     return needed + fmax(trials - history_originals(study), 0) * each +
            fmax(repeats - history_size(study, LIST_REPEATS), 0) * length;

@@ -68,8 +68,8 @@ static bool read_number(const Key *key, const Json *json, const char *field, Err
         (!whole || number == trunc(number)))
         return true;
     char least[NUMBER_TEXT_SIZE], most[NUMBER_TEXT_SIZE];
-    if (isinf(key->most))
-        return error_in_field(error, field, "must be a number");
+    if (isinf(key->most) || cJSON_IsString(json))
+        return error_in_field(error, field, "must be a number, with no quotes or unit");
     return error_in_field(error, field, "must be a %snumber from %s to %s", whole ? "whole " : "",
                           number_text(key->least, least), number_text(key->most, most));
 }

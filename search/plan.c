@@ -23,7 +23,7 @@ typedef struct {
     double setting[SPACE_MAX_PARAMETERS];
 } Decision;
 
-/* Pausing the trial would only have it taken up again at once. */
+/* A leader is never stopped for good, nor paused once no new trial could pass it. */
 static bool must_finish(const Window *window, int number) {
     const Trial *trial = study_trial(window->study, number);
     bool is_final = !trial->resumable || !stopping_pauses(window->spec);

@@ -8,7 +8,7 @@
 #define AT(member) KEY_AT(Spec, member)
 #define WORDS(...) .words = ((const char *const[]){__VA_ARGS__, NULL})
 #define QUOTED(...) #__VA_ARGS__
-#define SCHEMA(...) .schema = #__VA_ARGS__
+#define SCHEMA(...) .schema = #__VA_ARGS__ /* not by QUOTED, which would see `false` as 0 */
 
 /* clang-format off */
 static const Key objective_keys[] = {

@@ -9,6 +9,7 @@ enum { FEW_TRIALS = 3, MEDIAN_PEERS = 4, FINAL_STOP_PEERS = 3 };
 #define MEDIAN_WARM_UP 0.2
 /* A stop that can't be undone needs a promise this far below the price. */
 #define FINAL_STOP_DISCOUNT 0.5
+/* The most of its length that a trial may take for the second look that it is owed. */
 #define SECOND_LOOK_SHARE 0.34
 
 typedef struct {
@@ -116,6 +117,7 @@ static bool is_owed_second_look(const Window *window, int number) {
            previous_epoch(trial) < FORECAST_LOOK * length;
 }
 
+/* The first few trials all pause, since there is nothing yet to price them against. */
 static bool auto_lets_go_on(const Window *window, int number) {
     if (!is_at_look(window, number) || is_owed_second_look(window, number))
         return true;
@@ -180,7 +182,8 @@ int stopping_pick(const Window *window) {
 
 bool stopping_would_resume(const Window *window, int number) {
     const Trial *trial = trial_of(window, number);
-    if (trial->repeats || trial->points == 0 || budget_is_leader(window->study, number))
+    if (trial->repeats || trial->points == 0 || window->usual_length == 0 ||
+        budget_is_leader(window->study, number))
         return true;
     if (window->spec->early_stopping == STOPPING_ASHA)
         return asha_promotes(window, number);
