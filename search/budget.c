@@ -87,3 +87,7 @@ bool budget_allows_new(const Window *window, char *reason, size_t size) {
     return !epochs_are_spent(window) ||
            refuse(reason, size, "the budget of %g epochs is spent", spec->total_epochs);
 }
+
+bool budget_counts_epochs(const Spec *spec) {
+    return spec->total_epochs > 0 || spec->max_time_s > 0;
+}

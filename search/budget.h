@@ -15,3 +15,5 @@ bool budget_is_leader(const Study *study, int number);
 double budget_free_epochs(const Window *window);
 /* Whether a new trial may start. If not, `reason`, which may be NULL, says why. */
 bool budget_allows_new(const Window *window, char *reason, size_t size);
+/* Epochs or time are a budget, so that training one trial takes from another. */
+bool budget_counts_epochs(const Spec *spec);

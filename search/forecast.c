@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "search/budget.h"
 #include "search/statistics.h"
 
 /* The margin, as a share of the way from the best loss to the median one. */
@@ -159,7 +160,8 @@ double forecast_new_promise(const Forecast *forecast) {
         Stage stage = stage_at(forecast, window->numbers[i], epoch);
         gains[count] = expected_gain(forecast, stage);
         costs[count++] = expected_cost(forecast, stage);
-        looking += in_looks(forecast, stage.epoch);
+        /* Where trials are the budget, each gets its first look anyway, however long that is. */
+        looking += budget_counts_epochs(window->spec) ? in_looks(forecast, stage.epoch) : 1;
     }
     for (int round = 0; looking > 0 && round < PRICE_ROUNDS; round++) {
         double gain = 0, cost = looking;

@@ -97,14 +97,10 @@ static int asha_pick(const Window *window) {
     return picked;
 }
 
-static bool counts_epochs(const Spec *spec) {
-    return spec->total_epochs > 0 || spec->max_time_s > 0;
-}
-
 /* Where epochs or time are the budget and no new trial can start, spare epochs cost nothing. */
 static double auto_price(const Forecast *forecast) {
     const Window *window = forecast->window;
-    bool spare = counts_epochs(window->spec) && !budget_allows_new(window, NULL, 0);
+    bool spare = budget_counts_epochs(window->spec) && !budget_allows_new(window, NULL, 0);
     return spare ? 0 : forecast_new_promise(forecast);
 }
 
@@ -113,7 +109,8 @@ static double auto_price(const Forecast *forecast) {
 static bool is_owed_second_look(const Window *window, int number) {
     const Trial *trial = trial_of(window, number);
     double length = window_length(window, number);
-    return !counts_epochs(window->spec) && 2 * trial_epoch(trial) <= SECOND_LOOK_SHARE * length &&
+    return !budget_counts_epochs(window->spec) &&
+           2 * trial_epoch(trial) <= SECOND_LOOK_SHARE * length &&
            previous_epoch(trial) < FORECAST_LOOK * length;
 }
 

@@ -130,21 +130,22 @@ START_TEST(a_checkpoint_that_costs_more_than_its_epochs_is_not_written) {
 }
 END_TEST
 
+/* Ten finished trials have shown that the first epoch tells nearly all. */
 START_TEST(only_the_most_promising_checkpoints_are_kept) {
     Study *study = study_of(SCRIPT "trials: 50");
-    for (int i = 0; i < 50; i++) {
-        int number = report_first_epoch(study, i);
+    for (int number = 1; number <= 50; number++) {
+        report_first_epoch(study, number <= 10 ? 0 : number);
+        if (number <= 10)
+            study_report(study, number, 10, -0.1);
         study_set_checkpoint(study, number, 1);
-        study_set_state(study, number, i == 3 ? TRIAL_COMPLETED : TRIAL_PAUSED, FAILURE_NONE);
+        study_set_state(study, number, number <= 10 ? TRIAL_COMPLETED : TRIAL_PAUSED, FAILURE_NONE);
     }
     ck_assert_int_eq(standings_worst_checkpoint(study), 50);
-    int kept = 50;
-    for (int spare; (spare = standings_spare_checkpoint(study)); kept--)
+    for (int spare; (spare = standings_spare_checkpoint(study));)
         study_set_checkpoint(study, spare, 0);
-    ck_assert_int_ge(kept, 8);
-    ck_assert_int_le(kept, 25);
-    ck_assert(study_trial(study, 1)->checkpoint_epoch == 1 &&
-              study_trial(study, 4)->checkpoint_epoch == 0);
+    for (int number = 1; number <= 50; number++)
+        ck_assert((study_trial(study, number)->checkpoint_epoch > 0) ==
+                  (number > 10 && number <= 18));
 }
 END_TEST
 
