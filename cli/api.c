@@ -171,13 +171,7 @@ Json *api_change(Api *api, const char *method, const char *path, const Json *bod
     return connected(api, error) ? http_call(api->client, method, whole, body, error) : NULL;
 }
 
-bool api_login(Api *api, const char **url, const char **token, Error *error) {
-    if (!connected(api, error))
-        return false;
-    api->url[strcspn(api->url, "#")] = '\0';
-    if (g_str_has_suffix(api->url, "/"))
-        api->url[strlen(api->url) - 1] = '\0';
-    *url = api->url;
-    *token = api->token;
-    return true;
+char *api_page_url(const Api *api) {
+    size_t length = strcspn(api->url, "#");
+    return g_strndup(api->url, length - (api->url[length - 1] == '/'));
 }

@@ -21,5 +21,5 @@ Json *api_change(Api *api, const char *method, const char *path, const Json *bod
 /* Any bytes that the daemon serves; here `path` is the whole path. */
 GString *api_fetch(Api *api, const char *path, Error *error);
 
-/* The page's address and the token, which live as long as `api`. */
-bool api_login(Api *api, const char **url, const char **token, Error *error);
+/* Only after a call that succeeded. The caller frees it. */
+char *api_page_url(const Api *api);

@@ -41,13 +41,14 @@ static char *login_link(const char *url, const char *token, const Json *search) 
 }
 
 bool open_command(Invocation *call, Error *error) {
-    const char *url = NULL, *token = NULL;
     g_autoptr(Json) search = lookup_search(call->api, operand(call, 0), error);
     if (!search && (operand(call, 0) || error->kind != ERROR_NOT_FOUND))
         return false;
-    if (!api_login(call->api, &url, &token, error))
+    g_autoptr(Json) login = api_change(call->api, "POST", "/login", NULL, error);
+    if (!login)
         return false;
-    g_autofree char *link = login_link(url, token, search);
+    g_autofree char *url = api_page_url(call->api);
+    g_autofree char *link = login_link(url, json_string(login, "token", ""), search);
     screen_line(call->out, PLAIN, "%s", link);
     screen_flush(call->out);
     if (option(call, "print") || !(is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/text.h"
 #include "web/exchange.h"
 #include "web/page/page.h"
 #include "web/watchers.h"
@@ -10,6 +11,8 @@
 #define JSON_TYPE "application/json"
 #define SEARCH "/api/v1/searches/*"
 #define TRIAL SEARCH "/trials/#"
+
+enum { LOGIN_BYTES = 32 };
 
 typedef enum { FOR_OWNER, FOR_RUNNER_TOO } Access;
 
@@ -31,6 +34,7 @@ static const struct {
     {"DELETE", SEARCH, post_call, CALL_REMOVE},
     {"POST", "/api/v1/searches", post_spec, CALL_SUBMIT},
     {"POST", "/api/v1/checks", post_spec, CALL_CHECK},
+    {"POST", "/api/v1/login", post_login},
     {"POST", "/api/v1/shutdown", post_shutdown},
     {"GET", "/api/v1/searches", get_searches},
     {"GET", SEARCH, get_search},
@@ -146,7 +150,7 @@ static void route(Exchange *exchange) {
 }
 
 static Bearer identify(const Api *api, const HttpRequest *request, AttemptId *runner) {
-    return bearer_of(api->setup.secret, http_header(request, "Authorization"), runner);
+    return bearer_of(api->setup.secret, api->login, http_header(request, "Authorization"), runner);
 }
 
 static bool is_known(void *api, HttpRequest *request) {
@@ -186,6 +190,7 @@ Api *api_start(const ApiSetup *setup, Error *error) {
         g_free(api);
         return NULL;
     }
+    api->login = text_random_hex(LOGIN_BYTES);
     api->exchanges = g_hash_table_new_full(NULL, NULL, free_exchange, NULL);
     api->watchers = watchers_new(setup->loop);
     api->heard_at_ms = uv_now(setup->loop);
@@ -196,6 +201,7 @@ void api_stop(Api *api) {
     http_stop(api->http);
     watchers_free(api->watchers);
     g_hash_table_unref(api->exchanges);
+    g_free(api->login);
     g_free(api);
 }
 

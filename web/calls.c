@@ -163,6 +163,11 @@ bool post_spec(Exchange *exchange, Error *error) {
     return true;
 }
 
+bool post_login(Exchange *exchange, G_GNUC_UNUSED Error *error) {
+    respond_member(exchange, "token", exchange->api->login);
+    return true;
+}
+
 bool post_shutdown(Exchange *exchange, G_GNUC_UNUSED Error *error) {
     const Service *service = &exchange->api->setup.service;
     service->shut_down(service->context);

@@ -11,6 +11,7 @@ typedef struct Watchers Watchers;
 struct Api {
     ApiSetup setup;
     HttpServer *http;
+    char *login; /* see tokens.h */
     Viewer viewer;
     Watchers *watchers;
     GHashTable *exchanges; /* those not yet responded to */
@@ -53,4 +54,4 @@ Handler get_openapi, get_spec_schema;
 /* prometheus.c */
 Handler get_metrics;
 /* calls.c */
-Handler post_spec, post_call, post_shutdown;
+Handler post_spec, post_call, post_login, post_shutdown;

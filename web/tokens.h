@@ -1,5 +1,6 @@
 /* Who may call. The owner's token is the home's secret. An attempt's token is derived from it, so
- * none is stored, and it names the one attempt that it is good for. */
+ * none is stored, and it names the one attempt that it is good for. A login does what the owner's
+ * token does, but dies with its daemon: a browser can't tell who listens at an address later. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,4 +17,4 @@ char *attempt_token(const char *secret, AttemptId attempt);
 char *attempt_mark(const char *secret, AttemptId attempt);
 /* Reads an Authorization header, which may be NULL, in constant time; sets `attempt` for a runner.
  */
-Bearer bearer_of(const char *secret, const char *header, AttemptId *attempt);
+Bearer bearer_of(const char *secret, const char *login, const char *header, AttemptId *attempt);

@@ -98,8 +98,8 @@ END_TEST
 
 START_TEST(open_keeps_the_token_off_the_command_line) {
     run_grid("grid");
-    const char *link = run_ok("printf '%%s/#token=%%s&search=grid\\n' "
-                              "$(cat \"$FTHPO_HOME/url\") $(cat \"$FTHPO_HOME/token\")");
+    const char *link = test_format("%s/#token=%s&search=grid\n", read_text("home/url"),
+                                   text_at(api_post("/login", NULL), "token"));
     Ran printed = run_shell("fthpo open --print");
     ck_assert_str_eq(printed.out, link);
     assert_contains(printed.err, "ssh -N -L");

@@ -138,6 +138,16 @@ START_TEST(off_loopback_only_pinned_tls_is_spoken) {
 }
 END_TEST
 
+START_TEST(a_login_dies_with_its_daemon) {
+    int daemon = daemon_start("");
+    const char *login = text_at(api_post("/login", NULL), "token");
+    ck_assert_int_eq(api_as(login, "GET", "/searches", NULL).status, 200);
+    daemon_stop(daemon, SIGKILL);
+    daemon_start("");
+    ck_assert_int_eq(api_as(login, "GET", "/searches", NULL).status, 401);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("access");
     TCase *tests = test_case(suite, "access");
@@ -147,5 +157,6 @@ Suite *test_suite(void) {
     tcase_add_test(tests, input_past_a_limit_is_refused);
     tcase_add_test(tests, slow_clients_hold_up_nobody_and_shutdown_is_clean);
     tcase_add_test(tests, off_loopback_only_pinned_tls_is_spoken);
+    tcase_add_test(tests, a_login_dies_with_its_daemon);
     return suite;
 }

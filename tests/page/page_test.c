@@ -36,6 +36,7 @@ START_TEST(nothing_shows_without_the_token) {
     assert_lacks(browser_value(browser, "document.body.textContent"), "private");
     log_in_by_hand(browser, run_ok("cat \"$FTHPO_HOME/token\""));
     browser_await(browser, "h1", "private");
+    assert_lacks(browser_value(browser, "JSON.stringify(localStorage)"), read_text("home/token"));
     browser_press(browser, "button", "Log out");
     browser_await(browser, "h1", "Log in");
 
@@ -65,9 +66,6 @@ START_TEST(a_search_is_followed_and_steered_by_keyboard) {
 
     browser_press(browser, "th button", "loss");
     browser_press(browser, "th button", "loss");
-    run_ok("fthpo shutdown");
-    browser_await(browser, ".alert", "No answer from the daemon");
-    daemon_start(test_format("--listen %s", browser_value(browser, "location.host")));
     run_ok("touch go");
     browser_await(browser, ".title", "completed");
     browser_await(browser, RANKING, "3.0000");
@@ -80,6 +78,13 @@ START_TEST(a_search_is_followed_and_steered_by_keyboard) {
     browser_press(browser, "button", "Cancel");
     browser_await(browser, ".title", "cancelled");
     ck_assert_str_eq(state_of("second"), "cancelled");
+
+    run_ok("fthpo shutdown");
+    browser_await(browser, ".alert", "No answer from the daemon");
+    daemon_start(test_format("--listen %s", browser_value(browser, "location.host")));
+    browser_await(browser, "h1", "Log in again");
+    browser_value(browser, test_format("location = '%s'", login_link("held")));
+    browser_await(browser, "h1", "held");
 }
 END_TEST
 

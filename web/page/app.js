@@ -7,21 +7,22 @@ import {FIRST_ORDER} from './ranking.js';
 import {currentRoute, takeToken} from './route.js';
 import {searchView} from './search_view.js';
 import {sidebar} from './sidebar.js';
-import {ApiError, hasToken, setToken, source} from './source.js';
+import {ApiError, isLoggedIn, logInWith, logOut, source} from './source.js';
 import {trialView} from './trial_view.js';
-import {firstStepsView, loginView, missingView} from './welcome.js';
+import {expiredView, firstStepsView, loginView, missingView} from './welcome.js';
 
 const TICK_MS = 2000;
 const RETRY_MS = 1500;
 const LEAST_REST_MS = 250;
 const OFFLINE =
-    'No answer from the daemon. Any fthpo command starts it; fthpo open gives a new link.';
+    'No answer from the daemon. If it has stopped, fthpo open starts one and gives a new link.';
 
 const state = {
     data: null,  // searches and machine; for the route, search, trials, running, trial and log
     trialsStale: true,
     order: FIRST_ORDER,
     loggedOut: false,
+    tokenRefused: false,
     alert: null,
     refusal: null,  // of the last action
 };
@@ -35,11 +36,14 @@ const loop = {
 const actions = {
     steer: source.live && steer,
     setOrder: order => redraw({order}),
-    logOut: () => logIn(''),
+    logOut: () => {
+        logOut();
+        reconnect();
+    },
 };
 
 function mainView(data) {
-    if (state.loggedOut) return loginView(hasToken(), logIn);
+    if (state.loggedOut) return isLoggedIn() ? expiredView() : loginView(state.tokenRefused, logIn);
     if (data?.missing) return missingView(data.missing);
     if (!data?.search) return data && firstStepsView();
     return data.trial ? trialView(data) : searchView({...data, order: state.order}, actions);
@@ -135,20 +139,23 @@ async function steer(name, action) {
     refreshNow();
 }
 
-function logIn(token) {
-    setToken(token);
+function reconnect() {
     listen();
     refreshNow();
 }
 
-function navigate() {
+async function logIn(token) {
+    state.tokenRefused = await logInWith(token).then(() => false, () => true);
+    reconnect();
+}
+
+async function navigate() {
     const token = source.live ? takeToken() : null;
     if (currentRoute().search !== state.data?.search?.name) state.order = FIRST_ORDER;
     state.refusal = null;
     hideTip();
     scrollTo(0, 0);
-    if (token !== null) logIn(token);
-    refreshNow();
+    return token === null ? refreshNow() : logIn(token);
 }
 
 // Steps and times move without an event.
@@ -159,9 +166,8 @@ function tick() {
 addEventListener('hashchange', navigate);
 addEventListener('resize', paintCharts);
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', paintCharts);
-navigate();
+navigate().then(() => source.live && !loop.stream && listen());
 if (source.live) {
     document.addEventListener('visibilitychange', listen);
     setInterval(tick, TICK_MS);
-    if (!loop.stream) listen();
 }

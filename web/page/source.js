@@ -11,18 +11,25 @@ export class ApiError extends Error {
     }
 }
 
-// A token that can't be a header's value is no token.
-export function setToken(token) {
-    localStorage.setItem(TOKEN_KEY, /^[!-~]*$/.test(token) ? token : '');
+// Only this daemon's own login is kept, which is worthless to whoever listens here after it.
+export async function logInWith(token) {
+    logOut();
+    const reply = await request('/login', 'POST', token);
+    localStorage.setItem(TOKEN_KEY, (await reply.json()).token);
 }
 
-export function hasToken() {
+export function logOut() {
+    localStorage.removeItem(TOKEN_KEY);
+}
+
+export function isLoggedIn() {
     return Boolean(localStorage.getItem(TOKEN_KEY));
 }
 
-async function request(path, method = 'GET') {
-    if (!hasToken()) throw new ApiError(401, 'no token');
-    const headers = {Authorization: `Bearer ${localStorage.getItem(TOKEN_KEY)}`};
+async function request(path, method = 'GET', token = localStorage.getItem(TOKEN_KEY)) {
+    // What can't be a header's value is no token.
+    if (!/^[!-~]+$/.test(token ?? '')) throw new ApiError(401, 'no token');
+    const headers = {Authorization: `Bearer ${token}`};
     const reply = await fetch(`api/v1${path}`, {method, headers, cache: 'no-store'});
     if (reply.ok) return reply;
     const body = await reply.json().catch(() => null);

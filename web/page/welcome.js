@@ -22,6 +22,12 @@ export function loginView(refused, logIn) {
                 element('button.action', {}, 'Log in')));
 }
 
+// No form here: another user's program may have taken the address.
+export function expiredView() {
+    return welcome('Log in again', element('p', {}, 'A login ends with its daemon. Run ',
+                                           element('code', {}, 'fthpo open'), ' for a new link.'));
+}
+
 export function firstStepsView() {
     return welcome('No searches yet', element('p', {}, 'Start one, and it appears here.'),
                    element('pre', {}, 'fthpo init train.csv\nfthpo run search.yaml'));
