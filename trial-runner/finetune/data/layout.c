@@ -5,7 +5,12 @@
 #include "trial-runner/finetune/data/columns.h"
 #include "trial-runner/finetune/data/source_text.h"
 
-enum { MOST_TITLE_LINES = 100, SAMPLE_ROWS = 200, SAMPLE_BYTES = 1 << 20 };
+enum {
+    MOST_TITLE_LINES = 100,
+    MOST_TITLES_WITHOUT_HEADER = 3,
+    SAMPLE_ROWS = 200,
+    SAMPLE_BYTES = 1 << 20
+};
 
 /* Rarest in prose first, because the first of two equally good ones wins. */
 static const char usual_delimiters[] = "\t;,|";
@@ -91,6 +96,28 @@ static FileLayout find_header(FileLayout even, const char *delimiters,
     return best;
 }
 
+/* The line of the first row, where up to a few lines with one field stand above rows with more. If
+ * later rows have one field too, all of them may be rows with no labels. */
+static uint32_t first_row_line(const FileLayout *layout) {
+    g_auto(Records) records;
+    open_sample(&records, layout);
+    uint32_t line = 0, titles = 0;
+    for (size_t i = 0; i < SAMPLE_ROWS && records_next(&records) == RECORD_READ; i++) {
+        size_t width = records_filled_width(&records);
+        if (width == 1 && (line || ++titles > MOST_TITLES_WITHOUT_HEADER))
+            return layout->line;
+        if (width > 1 && !line)
+            line = records.line;
+    }
+    return line && titles ? line : layout->line;
+}
+
+static FileLayout below_title(FileLayout layout) {
+    for (uint32_t first = first_row_line(&layout); layout.line < first; layout.line++)
+        layout.start = line_after(layout.start);
+    return layout;
+}
+
 /* Whether the header is typed as `text, label`. */
 static bool is_padded(const FileLayout *layout) {
     const char *end = line_after(layout->start);
@@ -104,7 +131,7 @@ FileLayout layout_find(const char *text, const TableRequest *request) {
     FileLayout top = {{.quoted = request->quoting != QUOTING_NONE}, text, .line = 1};
     FileLayout even = most_even(top, delimiters);
     if (!request->header)
-        return even;
+        return below_title(even);
     FileLayout layout = find_header(even, delimiters, request);
     layout.dialect.padded = is_padded(&layout);
     return layout;

@@ -41,7 +41,7 @@ static void say_tally(const Source *source, Tally tally, const char *verb, const
 
 static void say_left_out(const Source *source, Findings *findings) {
     const DataTable *table = source->table;
-    say_tally(source, table->title_lines, "skipped", "line", " above the header", findings);
+    say_tally(source, table->title_lines, "skipped", "line", " above the table", findings);
     say_tally(source, table->empty_rows, "skipped", "empty row", "", findings);
     say_tally(source, table->repeated_headers, "skipped", "repeated header", "", findings);
     say_tally(source, source->no_text, "left out", "row", " whose text is null or absent",
