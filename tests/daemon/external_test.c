@@ -189,6 +189,14 @@ START_TEST(a_paused_trial_that_is_pruned_ended_when_it_last_ran) {
 }
 END_TEST
 
+START_TEST(progress_before_any_report_counts_only_the_settings_that_exist) {
+    daemon_start("");
+    submit("name: s\nexternal: true\nobjective: loss\nspace: {x: {int: [1, 2]}}");
+    tell(ask().json, "progress", ", \"step\": 5, \"steps\": 10");
+    ck_assert_double_eq(number_at(api_get("/searches/s"), "progress.fraction"), 0.25);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("external");
     TCase *tests = test_case(suite, "external");
@@ -199,5 +207,6 @@ Suite *test_suite(void) {
     tcase_add_test(tests, thirty_two_clients_lose_nothing);
     tcase_add_test(tests, a_pause_is_repeated_after_the_search_has_resumed);
     tcase_add_test(tests, a_paused_trial_that_is_pruned_ended_when_it_last_ran);
+    tcase_add_test(tests, progress_before_any_report_counts_only_the_settings_that_exist);
     return suite;
 }
