@@ -36,7 +36,7 @@ START_TEST(schemathesis_finds_no_answer_outside_the_document) {
         python);
     assert_contains(
         run_ok("%s --exclude-path-regex 'shutdown|events|cancel' --exclude-method DELETE", run),
-        "Tested: 16");
+        "Tested: 17");
 }
 END_TEST
 
