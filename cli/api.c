@@ -104,6 +104,14 @@ static Json *greet(Api *api, Error *error) {
     return machine;
 }
 
+static bool start_daemon(const Api *api, DaemonStart *start, Error *error) {
+    if (api->patient && !start->pid && local_daemon_was_stopped())
+        return error_set(error, ERROR_CONFLICT,
+                         "the daemon was shut down. Running trials go on, and the searches carry "
+                         "on once `fthpo serve` or any other command starts a daemon");
+    return local_daemon_ensure(start, error);
+}
+
 static bool connect_within(Api *api, int64_t limit_ms, int64_t start_after_ms, Error *error) {
     DaemonStart start = {0};
     for (int64_t began_ms = now_ms();; nap(began_ms)) {
@@ -120,18 +128,22 @@ static bool connect_within(Api *api, int64_t limit_ms, int64_t start_after_ms, E
         }
         if (api->never_start && !local_daemon_lives())
             return false;
-        if (!api->remote && waited_ms >= start_after_ms && !local_daemon_ensure(&start, error))
+        if (!api->remote && waited_ms >= start_after_ms && !start_daemon(api, &start, error))
             return false;
     }
-}
-
-static bool connected(Api *api, Error *error) {
-    return api->client || connect_within(api, api->remote ? 0 : CONNECT_LIMIT_MS, 0, error);
 }
 
 static bool reconnect(Api *api, Error *error) {
     waitpid(-1, NULL, WNOHANG); /* the daemon that went may have been our child */
     return connect_within(api, PATIENCE_MS, RESTART_GRACE_MS, error);
+}
+
+/* Anyone may listen at the address of a daemon that has gone since the last call. */
+static bool connected(Api *api, Error *error) {
+    if (api->client && (api->remote || local_daemon_lives()))
+        return true;
+    return api->patient ? reconnect(api, error)
+                        : connect_within(api, api->remote ? 0 : CONNECT_LIMIT_MS, 0, error);
 }
 
 GString *api_fetch(Api *api, const char *path, Error *error) {

@@ -10,7 +10,7 @@ Api *api_new(void);
 void api_free(Api *api);
 
 bool api_is_remote(const Api *api);
-/* From now on, reads wait out a daemon's restart. */
+/* From now on, reads wait out a daemon's restart, and replace one that died. */
 void api_be_patient(Api *api);
 /* From now on, no daemon is started. */
 void api_never_start(Api *api);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +29,12 @@ bool local_daemon_lives(void) {
         unlink(url);
     close(fd);
     return held;
+}
+
+bool local_daemon_was_stopped(void) {
+    g_autofree char *lock = in_home("lock");
+    struct stat status;
+    return !local_daemon_lives() && stat(lock, &status) == 0 && status.st_size > 0;
 }
 
 static char *read_word(const char *name) {

@@ -7,6 +7,8 @@
 
 /* Whether a daemon holds the home's lock. */
 bool local_daemon_lives(void);
+/* Whether the last daemon was told to stop, and did not just die. */
+bool local_daemon_was_stopped(void);
 /* Where it listens, and its token; false while there is no daemon, or it doesn't listen yet. The
  * address of a daemon that has died is never given, since anyone may listen there now. */
 bool local_daemon_address(char **url, char **token);

@@ -30,6 +30,7 @@ daemon_sources = files(
   'edge/forker.c',
   'edge/hardware.c',
   'edge/home.c',
+  'edge/limits.c',
   'edge/local.c',
   'edge/main.c',
   'edge/sbatch.c',

@@ -9,6 +9,7 @@
 #include "scheduler/edge/folders.h"
 #include "scheduler/edge/hardware.h"
 #include "scheduler/edge/home.h"
+#include "scheduler/edge/limits.h"
 #include "scheduler/edge/local.h"
 #include "scheduler/edge/slurm.h"
 #include "scheduler/ledger.h"
@@ -192,16 +193,28 @@ static void commit_turn(uv_prepare_t *handle) {
         ledger_commit(daemon->ledger);
 }
 
+static Machine *survey(Daemon *daemon, Error *error) {
+    const DaemonOptions *options = daemon->options;
+    Machine *machine = hardware_survey(&daemon->loop, options->gpus, error);
+    if (!machine)
+        return NULL;
+    machine->slots = options->slots;
+    bool chose_gpus = options->gpus || g_getenv("CUDA_VISIBLE_DEVICES");
+    if (options->on_demand ? limits_apply(daemon->home.path, machine, error)
+                           : limits_remember(daemon->home.path, machine, chose_gpus, error))
+        return machine;
+    machine_free(machine);
+    return NULL;
+}
+
 static bool open_scheduler(Daemon *daemon, Error *error) {
     g_autofree char *database = g_build_filename(daemon->home.path, "fthpo.db", NULL);
     g_autofree char *cuda = shipped_path("fthpo-cuda.so");
     daemon->store = store_open(database, error);
     daemon->gpus_read_at = daemon->busy_at = now();
-    Machine *machine =
-        daemon->store ? hardware_survey(&daemon->loop, daemon->options->gpus, error) : NULL;
+    Machine *machine = daemon->store ? survey(daemon, error) : NULL;
     if (!machine)
         return false;
-    machine->slots = daemon->options->slots;
     daemon->has_gpus = machine->gpus->len > 0;
     daemon->free_bytes = home_free_bytes(&daemon->home);
     daemon->trainer = shipped_path("fthpo-trainer");
@@ -260,6 +273,7 @@ static void serve(Daemon *daemon) {
     uv_timer_start(&daemon->tick, on_tick, 0, TICK_MS);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     ledger_commit(daemon->ledger);
+    home_note_stop(&daemon->home);
     uv_close((uv_handle_t *)&daemon->before_waiting, NULL);
     uv_close((uv_handle_t *)&daemon->tick, NULL);
 }

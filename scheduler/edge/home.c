@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -73,12 +74,19 @@ bool home_open(Home *home, Error *error) {
     if (!make_private(home->path, error) || !take_lock(home, error))
         return false;
     withdraw_url(home);
+    if (ftruncate(home->lock, 0) != 0)
+        return error_from_errno(error, "can't write to %s", home->path);
     return read_secret(home, error);
 }
 
 bool home_publish_url(const Home *home, const char *url, Error *error) {
     g_autofree char *path = g_build_filename(home->path, "url", NULL);
     return file_write(path, url, strlen(url), 0600, error);
+}
+
+void home_note_stop(const Home *home) {
+    if (ftruncate(home->lock, 1) != 0) /* a hole, which a full disk has room for */
+        perror("fthpo: can't note that the daemon was told to stop");
 }
 
 void home_close(Home *home) {

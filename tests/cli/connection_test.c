@@ -113,6 +113,19 @@ START_TEST(open_keeps_the_token_off_the_command_line) {
 }
 END_TEST
 
+START_TEST(run_starts_no_daemon_after_a_shutdown) {
+    write_held_grid("held");
+    run_ok("{ fthpo run held.yaml; echo $? >status; } >out 2>&1 &");
+    wait_until(has_result("held"));
+    run_ok("fthpo shutdown; touch go");
+    wait_until(run_shell("test -s status").status == 0);
+    ck_assert_str_eq(read_text("status"), "1\n");
+    assert_contains(read_text("out"), "the daemon was shut down");
+    ck_assert(lock_is_free());
+    assert_contains(run_ok("fthpo wait held"), "3 completed");
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("connection");
     TCase *connection = test_case(suite, "connection");
@@ -123,5 +136,6 @@ Suite *test_suite(void) {
     tcase_add_test(connection, serve_takes_its_options_and_a_remote_command_reaches_it);
     tcase_add_loop_test(connection, run_outlasts_its_daemon, 0, 2);
     tcase_add_test(connection, open_keeps_the_token_off_the_command_line);
+    tcase_add_test(connection, run_starts_no_daemon_after_a_shutdown);
     return suite;
 }

@@ -117,6 +117,21 @@ START_TEST(trials_get_cores_of_their_own_and_searches_share_them) {
 }
 END_TEST
 
+START_TEST(a_daemon_that_a_command_starts_keeps_to_the_last_serve) {
+    pretend_gpus();
+    daemon_stop(daemon_start("--gpus 2 --slots 3"), SIGKILL);
+    run_ok("fthpo status");
+    Json *machine = api_get("/machine");
+    ck_assert_int_eq(cJSON_GetArraySize(at(machine, "gpus")), 1);
+    ck_assert_str_eq(text_at(machine, "gpus.0.uuid"), "GPU-2abc");
+    ck_assert_double_eq(number_at(machine, "slots"), 3);
+    run_ok("fthpo shutdown");
+    daemon_stop(daemon_start(""), SIGTERM);
+    run_ok("fthpo status");
+    ck_assert_int_eq(cJSON_GetArraySize(at(api_get("/machine"), "gpus")), 4);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("placement");
     TCase *tests = test_case(suite, "placement");
@@ -127,5 +142,6 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_card_that_others_hold_is_passed_over_until_it_is_free);
     tcase_add_test(tests, a_card_that_fails_every_trial_is_set_aside);
     tcase_add_test(tests, trials_get_cores_of_their_own_and_searches_share_them);
+    tcase_add_test(tests, a_daemon_that_a_command_starts_keeps_to_the_last_serve);
     return suite;
 }
