@@ -35,6 +35,7 @@ subdir('daemon')
 subdir('cli')
 subdir('hook')
 subdir('page')
+subdir('docs')
 
 foreach name, program : test_programs
   test(name,
