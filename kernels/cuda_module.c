@@ -11,8 +11,8 @@ Kernels *kernels_open_cuda(const char *module_path, const KernelsOptions *option
         return open_gpu(KERNELS_LAYOUT, options, error);
     *error = (KernelsError){0};
     snprintf(error->message, sizeof error->message,
-             "can't load the CUDA back end: %s. Build fthpo with the CUDA Toolkit installed, or "
-             "train on the CPU",
+             "can't load the CUDA back end: %s. Install cuBLAS if that is what's missing, build "
+             "fthpo with the CUDA Toolkit installed, or train on the CPU",
              dlerror());
     return NULL;
 }
