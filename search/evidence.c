@@ -137,14 +137,12 @@ Evidence *evidence_gather(const Window *window) {
     sort_trials(window, &results, &pending, &others);
     int priors = add_priors(study, &results);
     trim_results(&results, &others);
-    /* First looks are cheap, and a model of them explores by itself. */
-    int starts_per_axis = any_is_cut_short(window) ? 1 : 2;
-    if (results.count < CLAMP(starts_per_axis * dimensions, FEWEST_STARTS, MOST_STARTS) ||
+    if (results.count < CLAMP(dimensions, FEWEST_STARTS, MOST_STARTS) ||
         results.rows[0].loss == results.rows[results.count - 1].loss)
         return NULL;
     Evidence *evidence = make(study, &results, &pending, &others);
     evidence->trial = history_originals(study) + 1;
-    evidence->ordinal = priors > 0 || any_is_cut_short(window);
+    evidence->rough = priors > 0 || any_is_cut_short(window);
     return evidence;
 }
 

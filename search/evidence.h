@@ -15,7 +15,7 @@ typedef struct {
     int others;      /* the rest: tried, and not modelled */
     double *points;
     double *losses; /* of the results; INFINITY for a failure */
-    bool ordinal;   /* the losses are rough: they are forecasts, or come from two searches */
+    bool rough;     /* the losses are forecasts, or come from two searches */
     int trial;      /* the number of settings tried, with this one */
     Random random;
 } Evidence;

@@ -64,11 +64,14 @@ bool gp_condition(Gp *gp) {
     return true;
 }
 
-/* The logarithms of the lengths and, last, of the noise, have normal priors. */
+/* The logarithms of the lengths and, last, of the noise, have normal priors. Rough losses are
+ * expected to be noisy, and to show only broad trends. */
 static Belief prior(const Gp *gp, int index) {
+    bool rough = gp->evidence->rough;
+    double diagonal = sqrt(gp->evidence->dimensions);
     if (index < gp->evidence->dimensions)
-        return (Belief){log(0.3 * sqrt(gp->evidence->dimensions)), 1};
-    return gp->evidence->ordinal ? (Belief){log(0.2), 1.5} : (Belief){log(1e-4), 4};
+        return rough ? (Belief){log(0.3 * diagonal), 1} : (Belief){log(0.2 * diagonal), 0.7};
+    return rough ? (Belief){log(0.2), 1.5} : (Belief){log(1e-4), 4};
 }
 
 static void set_logarithms(Gp *gp, const double *logarithms) {

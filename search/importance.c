@@ -43,9 +43,9 @@ Json *insight_importance(Study *study) {
     Window window;
     window_open(&window, study);
     g_autoptr(Evidence) evidence = evidence_gather(&window);
-    if (evidence && !evidence->ordinal) {
+    if (evidence && !evidence->rough) {
         statistics_normal_scores(evidence->losses, evidence->results);
-        evidence->ordinal = true;
+        evidence->rough = true;
     }
     g_autofree Gp *gp = evidence ? surrogate_fit(evidence) : NULL;
     double effects[SPACE_MAX_PARAMETERS] = {0};

@@ -50,7 +50,7 @@ static void scout(const Gp *gp, Proposals *proposals) {
 
 /* Forecasts can look smoother than they are, so with them every other trial scouts regardless. */
 static bool should_scout(const Gp *gp) {
-    return gp->noise > NOISY || (gp->evidence->ordinal && gp->evidence->trial % 2 == 0);
+    return gp->noise > NOISY || (gp->evidence->rough && gp->evidence->trial % 2 == 0);
 }
 
 void propose(SamplerKind sampler, const Evidence *evidence, Proposals *proposals) {

@@ -54,7 +54,7 @@ static void take_points(Gp *gp, const double *targets, int count) {
 
 Gp *surrogate_fit(const Evidence *evidence) {
     double targets[EVIDENCE_MAX_RESULTS];
-    (evidence->ordinal ? blend : compress)(evidence->losses, evidence->results, targets);
+    (evidence->rough ? blend : compress)(evidence->losses, evidence->results, targets);
     g_autofree Gp *gp = g_new(Gp, 1);
     gp->evidence = evidence;
     take_points(gp, targets, MIN(evidence->results, MOST_FITTED));
