@@ -1,0 +1,55 @@
+"""One run of each side on the same settings, and the floor under both."""
+
+import json
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from harness import direct
+from harness.direct import Timings
+from harness.examples import Settings
+from harness.setting import Setting, output_of, python_result
+
+FLOOR_STEPS = 2
+
+
+def has_bf16() -> bool:
+    return bool(re.search(r"\b(\w+_)?bf16\b", Path("/proc/cpuinfo").read_text()))
+
+
+def run_peer(settings: Settings) -> Any:
+    return python_result("cpu.peer", json.dumps(settings))
+
+
+def peer_timings(settings: Settings, seconds: Callable[[Timings], float]) -> Timings:
+    """In the precision for which `seconds` is least."""
+    precisions = [False, True] if has_bf16() else [False]
+    runs = [run_peer(settings | {"bf16": bf16}) for bf16 in precisions]
+    return min((Timings(run["epochs"], run["peak_mib"]) for run in runs), key=seconds)
+
+
+def our_timings(setting: Setting, settings: Settings) -> Timings:
+    with tempfile.TemporaryDirectory(dir=setting.folder) as folder:
+        return direct.train(setting.build / "fthpo-trainer", settings, Path(folder))
+
+
+def floor_s(setting: Setting, source: str, lengths: list[int], *options: str) -> float | None:
+    """bench/floor knows only encoders."""
+    import transformers
+
+    config: Any = transformers.AutoConfig.from_pretrained(source)
+    if config.is_encoder_decoder:
+        return None
+    sizes = {
+        "hidden": config.hidden_size,
+        "intermediate": getattr(config, "intermediate_size", None) or config.hidden_dim,
+        "layers": config.num_hidden_layers,
+        "tokens": sum(lengths),
+        "texts": len(lengths),
+        "steps": FLOOR_STEPS,
+    }
+    flags = (f"--{name}={size}" for name, size in sizes.items())
+    timed = json.loads(output_of(setting.build / "bench/floor", *flags, *options))
+    return float(timed["step_ms"]) / 1000

@@ -1,0 +1,1 @@
+"""The benchmarks of the daemon and the search."""

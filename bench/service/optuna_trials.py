@@ -1,0 +1,43 @@
+"""Prints how many empty trials a second Optuna stores in SQLite, with a process for each core."""
+
+import argparse
+import multiprocessing
+import os
+import time
+
+import optuna
+from optuna.samplers import RandomSampler, TPESampler
+
+REPORTS = 5
+SAMPLERS = {"random": RandomSampler, "auto": TPESampler}
+
+
+def objective(trial: optuna.Trial) -> float:
+    x = trial.suggest_float("x", -1, 1)
+    for epoch in range(1, REPORTS + 1):
+        trial.report(x * x + 1 / epoch, epoch)
+    return x * x + 1 / REPORTS
+
+
+def work(storage: str, sampler: str, trials: int) -> None:
+    study = optuna.load_study(study_name="bench", storage=storage, sampler=SAMPLERS[sampler]())
+    study.optimize(objective, n_trials=trials)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("database", help="a file to create")
+    parser.add_argument("sampler", choices=SAMPLERS)
+    parser.add_argument("trials", type=int, help="of each process")
+    options = parser.parse_args()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    storage, cores = f"sqlite:///{options.database}", len(os.sched_getaffinity(0))
+    optuna.create_study(study_name="bench", storage=storage)
+    with multiprocessing.get_context("fork").Pool(cores) as pool:
+        start_s = time.perf_counter()
+        pool.starmap(work, [(storage, options.sampler, options.trials)] * cores)
+        print(options.trials * cores / (time.perf_counter() - start_s))
+
+
+if __name__ == "__main__":
+    main()
