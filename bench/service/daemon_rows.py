@@ -113,7 +113,9 @@ def large_search(setting: Setting) -> Iterator[Line]:
 def many_clients(setting: Setting) -> Iterator[Line]:
     clients, seconds = 256, setting.size(60, 4)
     with new_daemon(setting) as daemon, ThreadPoolExecutor() as pool:
-        name = daemon.submit(EMPTY_SEARCH | {"external": True, "trials": 10**7, "parallel": clients})
+        name = daemon.submit(
+            EMPTY_SEARCH | {"external": True, "trials": 10**7, "parallel": clients}
+        )
         pid = daemon.get("machine")["pid"]
         idle_mib = resident_mib(pid)
         running = pool.submit(drive, daemon, name, clients=clients, reports=100, seconds=seconds)
