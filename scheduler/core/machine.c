@@ -56,8 +56,8 @@ static bool can_ever_fit(const Machine *machine, const Spec *spec, bool can_use_
     if (ceil(gpus) > machine->gpus->len)
         return error_in_field(
             error, "resources.gpus",
-            "resources.gpus is %g, but the daemon has %u GPUs. Lower it, or restart "
-            "the daemon where nvidia-smi and CUDA_VISIBLE_DEVICES show more",
+            "resources.gpus is %g, but the daemon has %u GPUs. Lower it, or run `fthpo shutdown` "
+            "and then `fthpo serve` where nvidia-smi and CUDA_VISIBLE_DEVICES show more",
             gpus, machine->gpus->len);
     if (spec->cpus > machine->cores->len)
         return error_in_field(error, "resources.cpus",

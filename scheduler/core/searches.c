@@ -128,14 +128,21 @@ static bool extend(Scheduler *scheduler, Search *search, const Json *body, Error
     return search_need(scheduler, search->spec, &search->need, error);
 }
 
+/* `search` may be NULL. */
+static bool is_still_exiting(const Search *search, Error *error) {
+    bool exiting = search && search_has_ended(search->record->state) && search->running > 0;
+    if (exiting)
+        error_set(error, ERROR_CONFLICT, "its trials are still exiting; try again in a moment");
+    return exiting;
+}
+
 static bool can_resume(const Search *search, Error *error) {
     const SearchRecord *record = search->record;
     if (search_has_ended(record->state) && !record->prepared)
         return error_set(error, ERROR_CONFLICT,
                          "its data and model were never prepared; submit the spec again");
-    if (search_has_ended(record->state) && search->running > 0)
-        return error_set(error, ERROR_CONFLICT,
-                         "its trials are still exiting; try again in a moment");
+    if (is_still_exiting(search, error))
+        return false;
     return !search->unfit || error_set(error, ERROR_CONFLICT, "%s", search->unfit);
 }
 
@@ -188,9 +195,8 @@ bool search_cancel(Scheduler *scheduler, Search *search, Call *call, Error *erro
 
 bool search_remove(Scheduler *scheduler, Search *search, Call *call, Error *error) {
     SearchRecord *record = search_record_named(scheduler, call->search);
-    if (search && search_has_ended(record->state) && search->running > 0)
-        return error_set(error, ERROR_CONFLICT,
-                         "its trials are still exiting; try again in a moment");
+    if (is_still_exiting(search, error))
+        return false;
     if (search && (search->running > 0 || record->state != SEARCH_PAUSED))
         return error_set(error, ERROR_CONFLICT,
                          "the search is still running; `fthpo cancel %s` ends it", record->name);

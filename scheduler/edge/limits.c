@@ -1,5 +1,7 @@
 #include "scheduler/edge/limits.h"
 
+#include <stdio.h>
+
 static char *limits_path(const char *home) {
     return g_build_filename(home, "limits.json", NULL);
 }
@@ -21,6 +23,8 @@ bool limits_apply(const char *home, Machine *machine, Error *error) {
     g_autoptr(Json) limits = json_read_file(path, error);
     const Json *uuids = json_get(limits, "gpus");
     machine->slots = (int)json_int(limits, "slots", 0);
+    if (uuids || machine->slots)
+        fprintf(stderr, "fthpo: keeping to the GPUs and slots of the last `serve`, in %s\n", path);
     for (guint i = machine->gpus->len; uuids && i-- > 0;)
         if (!json_get(uuids, g_array_index(machine->gpus, Gpu, i).reading.uuid))
             g_array_remove_index(machine->gpus, i);
