@@ -8,7 +8,7 @@ static bool start_cluster(void) {
     g_setenv("PATH", test_format("%s:/usr/sbin", g_getenv("PATH")), true);
     if (run_shell("command -v slurmctld && command -v munged").status != 0 ||
         unshare(CLONE_NEWNET) != 0) {
-        test_skip("needs Slurm's and munge's packages, and root for a network namespace");
+        test_skip("needs `scripts/setup --slurm`, and root for a network namespace");
         return false;
     }
     g_setenv("SLURM_CONF", scratch_path("slurm/slurm.conf"), true);

@@ -5,8 +5,9 @@
     X(product, PRODUCT_CASES)                                                                      \
     X(move_rows, MOVE_CASES)                                                                       \
     X(embed, EMBED_CASES)                                                                          \
-    X(activation, ACTIVATION_CASES) X(norm, NORM_CASES) X(attention, ATTENTION_CASES)              \
-        X(loss, LOSS_CASES) X(top_k, TOP_K_CASES) X(adamw, ADAMW_CASES)
+    X(activation, ACTIVATION_CASES)                                                                \
+    X(norm, NORM_CASES) X(attention, ATTENTION_CASES) X(loss, LOSS_CASES) X(top_k, TOP_K_CASES)    \
+        X(adamw, ADAMW_CASES)
 
 static void run_on_variant(int variant, const CaseList *list) {
     BackEnd back_end = open_back_end(variant);

@@ -12,7 +12,7 @@
 enum { PROGRESS_GAP_US = 250000 };
 
 struct Channel {
-    FILE *answers; /* the socket, or NULL with no runner */
+    FILE *answers;  /* the socket, or NULL with no runner */
     GRecMutex lock; /* a crash may be reported from inside a send */
     int64_t progress_at_us;
     char *progress_message;
