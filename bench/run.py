@@ -58,8 +58,8 @@ ROWS = {
     "trials": Row(0.7, "Empty trials a second, against Optuna", daemon_rows.empty_trials),
     "large": Row(1.5, "Status, the API and the page at 100,000 trials", daemon_rows.large_search),
     "load": Row(1.1, "256 clients report for a minute", daemon_rows.many_clients),
-    "regret": Row(30, "Regret on recorded curves and test functions", regret.print_regret, False),
-    "searches": Row(240, "20-trial searches against the Trainer's", searches.real_searches, False),
+    "regret": Row(60, "Regret on recorded curves and test functions", regret.print_regret, False),
+    "searches": Row(75, "20-trial searches against the Trainer's", searches.real_searches, False),
     "winner": Row(5, "The Trainer with the settings that won --search", searches.winner, False),
 }
 

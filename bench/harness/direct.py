@@ -52,6 +52,7 @@ def follow(connection: socket.socket, pid: int) -> Timings:
             times = {"train_s": train_s, "evaluate_s": now_s - began_s.pop("evaluating")}
             timings.epochs.append(times | {"metrics": message["metrics"]})
             timings.peak_mib = peak_mib(pid)
+            began_s["training"] = time.perf_counter()
             connection.sendall(verdict(message))
             if message["epoch"] == message["epochs"]:
                 return timings

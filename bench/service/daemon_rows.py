@@ -93,7 +93,7 @@ def large_search(setting: Setting) -> Iterator[Line]:
     with new_daemon(setting) as daemon:
         name, rate = fill(daemon, trials, clients=32)
         yield Line(f"Storing {size} from 32 clients", figure(rate, "a second"))
-        page, link = f"searches/{name}/trials", f"{daemon.url}/#token={daemon.token}&search={name}"
+        page, link = f"searches/{name}/trials", daemon.command("open", name, "--print").split()[0]
         views = {
             "`fthpo status`": timed_ms(daemon.command, "status"),
             "`fthpo status SEARCH --top 20`": timed_ms(daemon.command, "status", name, "--top=20"),
