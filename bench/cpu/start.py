@@ -74,7 +74,5 @@ def first_step(setting: Setting) -> Iterator[Line]:
     run_peer(settings)  # downloads the model, and brings every file into the page cache
     started_at = time.time()
     peer_s = run_peer(settings)["first_step_at"] - started_at
-    work = (
-        f"Submission to first step, from no daemon: MiniLM, {len(examples):,} esnli rows"
-    )
+    work = f"Submission to first step, from no daemon: MiniLM, {len(examples):,} esnli rows"
     yield faster(work, our_first_step_s(setting, settings), peer_s, 10)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import optuna
@@ -32,7 +32,7 @@ METHODS: dict[str, tuple[Callable[..., BaseSampler], Callable[[], BasePruner]]] 
 class Problem:
     name: str
     space: dict[str, dict[str, list[Any]]]
-    direction: str
+    direction: Literal["minimize", "maximize"]
     budget: int
     curve: Callable[[Params], list[float]]
     regret: Callable[[float], float]

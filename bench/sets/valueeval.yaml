@@ -31,5 +31,6 @@ finetune:
   max_eval_samples: 800
   max_length: 64
   num_train_epochs: 1
-  learning_rate: 3e-4
+  learning_rate: 2e-3
+  layerwise_lr_decay: 0.5
   warmup_ratio: 0.1
