@@ -157,6 +157,25 @@ START_TEST(it_suits_a_phone_in_the_dark) {
 }
 END_TEST
 
+START_TEST(a_large_search_shows_its_leaders_first_and_then_the_rest) {
+    Browser *browser = browser_start();
+    if (!browser)
+        return;
+    daemon_start("");
+    submit("name: large\nexternal: true\ntrials: 120\nsampler: random\nobjective: loss\n"
+           "space: {x: {uniform: [0, 1]}}");
+    for (int i = 0; i < 120; i++)
+        api_post("/searches/large/ask", NULL);
+    api_post("/searches/large/cancel", NULL);
+    browser_visit(browser, login_link("large"));
+    browser_await(browser, "h1", "large");
+    const char *limits = "performance.getEntriesByType('resource')"
+                         ".flatMap(entry => entry.name.match(/limit=\\d+/) ?? []).join()";
+    wait_until(strstr(browser_value(browser, limits), "limit=10000"));
+    ck_assert(g_str_has_prefix(browser_value(browser, limits), "limit=100,"));
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("page");
     TCase *page = test_case(suite, "page");
@@ -164,5 +183,6 @@ Suite *test_suite(void) {
     tcase_add_test(page, a_search_is_followed_and_steered_by_keyboard);
     tcase_add_test(page, markup_stays_text_on_the_page_and_in_its_export);
     tcase_add_test(page, it_suits_a_phone_in_the_dark);
+    tcase_add_test(page, a_large_search_shows_its_leaders_first_and_then_the_rest);
     return suite;
 }

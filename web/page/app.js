@@ -14,6 +14,7 @@ import {expiredView, firstStepsView, loginView, missingView} from './welcome.js'
 const TICK_MS = 2000;
 const RETRY_MS = 1500;
 const LEAST_REST_MS = 250;
+const FIRST_TRIALS = 100;
 const OFFLINE =
     'No answer from the daemon. If it has stopped, fthpo open starts one and gives a new link.';
 
@@ -62,14 +63,17 @@ function redraw(changes) {
     paintCharts();
 }
 
-// The list of trials is the one large reply, so it is read again only after a change.
+// The list of trials is the one large reply. So a search first shows with its leaders alone, and
+// the list is read again only after a change.
 async function loadSearch(name, number) {
-    const kept = !state.trialsStale && state.data?.search?.name === name && state.data.trials;
+    const first = state.data?.search?.name !== name;
+    const kept = !first && !state.trialsStale && state.data.trials;
     state.trialsStale = false;
     const [search, trials, running, trial] = await Promise.all([
-        source.search(name), kept || source.trials(name), source.running(name),
-        number && source.trial(name, number)
+        source.search(name), kept || source.trials(name, first ? FIRST_TRIALS : undefined),
+        source.running(name), number && source.trial(name, number)
     ]);
+    if (first && trials.length === FIRST_TRIALS) state.trialsStale = loop.wanted = true;
     return {search, trials, running, trial, log: trial && await source.log(name, number)};
 }
 

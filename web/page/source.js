@@ -64,8 +64,8 @@ const daemon = {
     machine: () => get('/machine'),
     searches: async () => (await get('/searches')).searches,
     search: name => get(pathOf(name)),
-    trials: async name =>
-        (await get(`${pathOf(name)}/trials?brief=true&limit=${MOST_TRIALS}`)).trials,
+    trials: async (name, limit = MOST_TRIALS) =>
+        (await get(`${pathOf(name)}/trials?brief=true&limit=${limit}`)).trials,
     running: async name =>
         (await get(`${pathOf(name)}/trials?brief=true&state=running&order=number`)).trials,
     trial: (name, number) => get(pathOf(name, number)),
