@@ -64,7 +64,7 @@ static const Key keys[] = {
     {"early_stopping", KEY_WORD, AT(early_stopping), "How weak trials are cut short",
      WORDS("auto", "none", "asha", "median")},
     {"asha", KEY_BLOCK, 0, "The rungs of early_stopping: asha", .keys = asha_keys},
-    {"seed", KEY_WHOLE, AT(seed), "Seeds the sampler, and every trial's training", 0, 2e9},
+    {"seed", KEY_WHOLE, AT(seed), "Seeds the sampler, and every trial's training", 0, INT32_MAX},
     {"start_from", KEY_OTHER, 0, "Settings to try first, or an earlier search to learn from",
      SCHEMA({"type": ["string", "object", "array"], "items": {"type": "object"}})},
     {"confirm", KEY_BLOCK, 0, "Train the leaders again on fresh seeds, and rank them by their mean",

@@ -194,7 +194,7 @@ Json *study_params(const Study *study, int number) {
 }
 
 int64_t study_seed(const Study *study, int number) {
-    return study->spec->seed + study_trial(study, number)->seed_offset;
+    return (study->spec->seed + study_trial(study, number)->seed_offset) & INT32_MAX;
 }
 
 bool study_tried_every_choice(const Study *study) {
