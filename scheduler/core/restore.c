@@ -75,6 +75,17 @@ static void carry_on(Scheduler *scheduler, Search *search) {
     }
 }
 
+/* One search that this version can't run must not keep the daemon, or its own results, from the
+ * user. */
+static void give_up(Scheduler *scheduler, SearchRecord *record, const Error *cause) {
+    g_free(record->message);
+    record->message = g_strconcat("it can't go on, so submit it again: ", cause->message, NULL);
+    record->state = SEARCH_FAILED;
+    record->ended_at = scheduler->now;
+    writes_search(scheduler->update->writes, record);
+    g_hash_table_replace(scheduler->ended, record->name, g_rc_box_acquire(record));
+}
+
 bool restore_all(Scheduler *scheduler, Store *store, double now, Update *update, Error *error) {
     g_autoptr(GPtrArray) records = history_searches(store, error);
     scheduler->now = now;
@@ -90,9 +101,12 @@ bool restore_all(Scheduler *scheduler, Store *store, double now, Update *update,
             continue;
         }
         Search *search = load(scheduler, store, record, error);
-        if (!search)
+        if (search)
+            carry_on(scheduler, search);
+        else if (error->kind == ERROR_UNAVAILABLE)
             return error_prefix(error, "can't restore the search '%s'", record->name);
-        carry_on(scheduler, search);
+        else
+            give_up(scheduler, record, error);
     }
     return records != NULL;
 }

@@ -144,6 +144,17 @@ START_TEST(a_newer_database_is_refused_untouched) {
 }
 END_TEST
 
+START_TEST(a_search_that_cannot_be_restored_fails_alone) {
+    int daemon = daemon_start("");
+    submit("name: s\nexternal: true\nobjective: loss\nspace: {x: {uniform: [0, 1]}}");
+    daemon_stop(daemon, SIGTERM);
+    sql("UPDATE searches SET spec = json_set(spec, '\\$.sampler', 'unheard_of')");
+    daemon_start("");
+    assert_contains(text_at(search_ended("s"), "message"), "sampler");
+    ck_assert_int_eq(api("DELETE", "/searches/s", NULL).status, 200);
+}
+END_TEST
+
 START_TEST(a_home_has_one_daemon) {
     daemon_start("");
     Ran second = run_shell("fthpo serve --listen 127.0.0.1:0");
@@ -160,6 +171,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_dead_runners_tree_is_ended_before_the_retry);
     tcase_add_test(tests, a_failed_write_holds_the_search_and_costs_no_retry);
     tcase_add_test(tests, a_newer_database_is_refused_untouched);
+    tcase_add_test(tests, a_search_that_cannot_be_restored_fails_alone);
     tcase_add_test(tests, a_home_has_one_daemon);
     tcase_add_test(test_case(suite, "storm"), a_storm_of_kills_loses_nothing);
     return suite;
