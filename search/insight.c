@@ -28,17 +28,17 @@ static void warn_frozen(const Study *study, Json *warnings) {
     g_autofree char *more =
         count > 1 ? g_strdup_printf(", and never moved in %d more", count - 1) : g_strdup("");
     add_warning(warnings, "frozen_metric",
-                g_strdup_printf(
-                    "%s was %g at all %d evaluations of trial %d%s. The model may not be "
-                    "learning: check the learning rate, and that the optimiser and the "
-                    "evaluation get the model that is being trained",
-                    study->spec->objective.metric, trial->objective, trial->points, number, more));
+                g_strdup_printf("%s was %g at every evaluation of trial %d%s. The model may not be "
+                                "learning: check the learning rate, and that the optimiser and the "
+                                "evaluation get the model that is being trained",
+                                study->spec->objective.metric, trial->objective, number, more));
 }
 
 /* Trials may have been cut short at different epochs, so whole curves are compared. */
 static bool curves_agree(const Trial *a, const Trial *b) {
     for (int i = 0; i < MIN(a->points, b->points); i++)
-        if (a->curve[i].value != b->curve[i].value)
+        if ((i == 0 || a->curve[i].epoch == b->curve[i].epoch) &&
+            a->curve[i].value != b->curve[i].value)
             return false;
     return true;
 }

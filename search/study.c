@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_PRIORS = 200, EXACT_CURVE_POINTS = 16 };
+#include "search/window.h"
+
+enum { MAX_PRIORS = 200, EXACT_CURVE_POINTS = 16, WHOLE_CURVES = 4 * WINDOW_RECENT };
 #define COST_SMOOTHING 0.25
 #define LONGEST_TRIAL_EPOCHS 1e12
 
@@ -47,6 +49,23 @@ static int count_repeats(const Study *study, int number) {
     return count;
 }
 
+/* An old trial that has ended keeps its first, best and last points alone, so that memory doesn't
+ * grow with the reports. No tally changes: they rest on those three. */
+static void thin_if_old(Study *study, int number) {
+    if (number < 1 || number > study_count(study) - WHOLE_CURVES)
+        return;
+    Trial *trial = &g_array_index(study->trials, Trial, number - 1);
+    if (trial->state <= TRIAL_PAUSED || trial->points <= 3)
+        return;
+    int best = 1;
+    while (best < trial->points - 2 && trial->curve[best].value != trial->objective)
+        best++;
+    CurvePoint kept[] = {trial->curve[0], trial->curve[best], trial->curve[trial->points - 1]};
+    g_free(trial->curve);
+    trial->curve = g_memdup2(kept, sizeof kept);
+    trial->points = G_N_ELEMENTS(kept);
+}
+
 int study_add(Study *study, const Json *params, int repeats) {
     const Space *space = &study->spec->space;
     double setting[SPACE_MAX_PARAMETERS];
@@ -63,6 +82,7 @@ int study_add(Study *study, const Json *params, int repeats) {
         if (study->choices[i])
             study->choices[i][(int)setting[i]].started++;
     history_tally(study, study_count(study), 1);
+    thin_if_old(study, study_count(study) - WHOLE_CURVES);
     return study_count(study);
 }
 
@@ -136,6 +156,7 @@ void study_set_state(Study *study, int number, TrialState state, FailureKind fai
     trial->state = state;
     trial->failure = failure;
     end_change(study, number);
+    thin_if_old(study, number);
 }
 
 void study_set_length(Study *study, int number, double epochs) {

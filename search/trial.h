@@ -34,8 +34,8 @@ typedef struct {
 } CurvePoint;
 
 typedef struct {
-    CurvePoint *curve;       /* finite values of the objective, by rising epoch */
-    double objective;        /* the curve's best or last value; NAN while it is empty */
+    CurvePoint *curve; /* finite values of the objective, by rising epoch; few once it is old */
+    double objective;  /* the curve's best or last value; NAN while it is empty */
     double checkpoint_epoch; /* 0 without a checkpoint */
     float length;            /* its epochs in all, where it has said; else 0 */
     float farthest_epoch;    /* the farthest that earlier attempts got */

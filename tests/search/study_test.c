@@ -96,7 +96,7 @@ START_TEST(warnings_name_what_is_wrong_and_nothing_else) {
     COMPLETE(study, 0.5, 0.5, 0.4);
     ck_assert_str_eq(printed(insight_warnings(study)), "[]");
     COMPLETE(study, 0.7, 0.7, 0.7);
-    assert_contains(printed(insight_warnings(study)), "0.7 at all 3 evaluations of trial 2");
+    assert_contains(printed(insight_warnings(study)), "0.7 at every evaluation of trial 2");
 }
 END_TEST
 
@@ -144,6 +144,27 @@ START_TEST(a_hundred_thousand_trials_fit_in_20_mib) {
 }
 END_TEST
 
+START_TEST(old_trials_keep_their_results_in_three_points) {
+    Study *study = study_of(EXTERNAL PLANE "sampler: random\ntrials: 2000");
+    Json *params = parse_json("{\"x\": 1, \"y\": 1}");
+    for (int number = 1; number <= 1000; number++) {
+        json_set_number(params, "x", 1 + number * 1e-5);
+        study_add(study, params, 0);
+        for (int epoch = 1; epoch <= 10; epoch++)
+            study_report(study, number, epoch, number + (epoch - 6) * (epoch - 6));
+        if (number != 2)
+            study_set_state(study, number, TRIAL_COMPLETED, FAILURE_NONE);
+    }
+    const Trial *first = study_trial(study, 1);
+    ck_assert_int_eq(first->points, 3);
+    ck_assert_double_eq(first->curve[1].epoch, 6);
+    ck_assert_int_eq(study_trial(study, 2)->points, 10);
+    ck_assert_int_eq(study_trial(study, 1000)->points, 10);
+    ck_assert_int_eq(standings_winner(study), 1);
+    ck_assert_double_eq(insight_epochs_trained(study), 10000);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("study");
     TCase *tests = test_case(suite, "study");
@@ -152,6 +173,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, weights_stay_until_a_trial_that_has_ended_is_better);
     tcase_add_loop_test(tests, confirm_ranks_the_leaders_by_their_mean_on_fresh_seeds, 0, 2);
     tcase_add_test(tests, warnings_name_what_is_wrong_and_nothing_else);
+    tcase_add_test(tests, old_trials_keep_their_results_in_three_points);
     tcase_add_test(tests, importance_and_savings_describe_the_search);
     tcase_add_test(tests, the_fraction_done_follows_the_nearest_budget);
     tcase_add_test(tests, a_hundred_thousand_trials_fit_in_20_mib);
