@@ -49,15 +49,35 @@ static bool next_placeholder(const char *text, Placeholder *found) {
     for (const Json *(text) = cJSON_IsArray(command) ? (command)->child : (command); (text);       \
          (text) = cJSON_IsArray(command) ? (text)->next : NULL)
 
-/* A string, or the word after -c in a list that starts a shell. */
-static bool is_script(const Json *command, const Json *text) {
+static bool is_shell(const char *word) {
     static const char *const shells[] = {"sh", "bash", "dash", "zsh", NULL};
-    if (text == command || text == command->child)
-        return text == command;
-    g_autofree char *program = g_path_get_basename(command->child->valuestring);
-    const char *flag = text->prev->valuestring;
-    return g_strv_contains(shells, program) && flag[0] == '-' && flag[1] != '-' &&
-           strchr(flag, 'c');
+    const char *slash = strrchr(word, '/');
+    return g_strv_contains(shells, slash ? slash + 1 : word);
+}
+
+/* The first word after a shell's own options, or NULL. `is_code` says whether -c was among them. */
+static const Json *shell_operand(const Json *shell, bool *is_code) {
+    static const char *const with_file[] = {"--rcfile", "--init-file", NULL};
+    const Json *word = shell->next;
+    for (; word && strspn(word->valuestring, "-+") > 0; word = word->next) {
+        const char *option = word->valuestring, *letters = option[1] == '-' ? "" : option;
+        *is_code |= strchr(letters, 'c') != NULL;
+        if (word->next && (strpbrk(letters, "oO") || g_strv_contains(with_file, option)))
+            word = word->next;
+    }
+    return word;
+}
+
+/* The text that a shell reads as code, or NULL. In a list, the shell may follow a launcher such as
+ * `env` or `conda run`. */
+static const Json *script_in(const Json *command) {
+    if (!cJSON_IsArray(command))
+        return command;
+    bool is_code = false;
+    const Json *word = command->child;
+    while (word && !is_code)
+        word = is_shell(word->valuestring) ? shell_operand(word, &is_code) : word->next;
+    return word;
 }
 
 static bool holds_placeholder(const Json *command, bool (*wanted)(const char *name)) {
@@ -177,8 +197,9 @@ Json *command_argv(const Spec *spec, const Json *params, const char *dir, int64_
         push_string_command(argv, spec->command->valuestring, add_args, &filling);
         return argv;
     }
+    const Json *script = script_in(spec->command);
     JSON_EACH (text, spec->command)
-        push_filled(argv, text->valuestring, is_script(spec->command, text), &filling);
+        push_filled(argv, text->valuestring, text == script, &filling);
     if (add_args)
         push_filled(argv, "{{args}}", false, &filling);
     return argv;
@@ -224,11 +245,12 @@ static bool check_text(const char *text, bool script, const Json *extremes, Erro
 
 bool command_check(const Json *command, const Space *space, Error *error) {
     g_autoptr(Json) extremes = space_extremes(space);
+    const Json *script = script_in(command);
     size_t bytes = 0;
     EACH_TEXT(text, command) {
         if ((bytes += strlen(text->valuestring) + 1) > MAX_COMMAND_BYTES)
             return error_in_field(error, "command", "is over 64 KiB; move it to a script file");
-        if (!check_text(text->valuestring, is_script(command, text), extremes, error))
+        if (!check_text(text->valuestring, text == script, extremes, error))
             return false;
     }
     return true;

@@ -32,7 +32,10 @@ static const char *const places[] = {SHOW "{{v}}",
                                      "cat >/dev/null <<'EOF'\nit's\nEOF\n" SHOW "{{v}}",
                                      "[\"printf\", \"<%s>\", \"{{v}}\"]",
                                      "[\"printf\", \"%s\", \"<{{v}}>\"]",
-                                     "[\"bash\", \"-ec\", \"printf '<%s>' {{v}}\"]"};
+                                     "[\"bash\", \"-ec\", \"printf '<%s>' {{v}}\"]",
+                                     "[\"env\", \"A=1\", \"/bin/sh\", \"-c\", \"" SHOW "{{v}}\"]",
+                                     "[\"bash\", \"-c\", \"-o\", \"pipefail\", \"--\", \"" SHOW
+                                     "{{v}}\"]"};
 
 START_TEST(a_value_arrives_as_text_wherever_it_stands) {
     Json *params = parse_json("{\"n\": 4}");
@@ -62,6 +65,14 @@ START_TEST(placeholders_give_their_words) {
     ck_assert_str_eq(output_of(fillings[_i][0], params), fillings[_i][1]);
     ck_assert(command_sets_trainer(spec_of(spec_text(fillings[_i][0]))) ==
               !!strstr(fillings[_i][0], "trainer"));
+}
+END_TEST
+
+START_TEST(a_script_files_own_flag_is_not_the_shells) {
+    ck_assert(g_file_set_contents("train.sh", SHOW "\"$@\"", -1, NULL));
+    ck_assert_str_eq(output_of("[\"bash\", \"train.sh\", \"-c\", \"{{v}}\"]",
+                               parse_json("{\"n\": 4, \"v\": \"a b\"}")),
+                     "<-c><a b>");
 }
 END_TEST
 
@@ -104,6 +115,7 @@ Suite *test_suite(void) {
     TCase *tests = test_case(suite, "command");
     tcase_add_loop_test(tests, a_value_arrives_as_text_wherever_it_stands, 0, G_N_ELEMENTS(places));
     tcase_add_loop_test(tests, placeholders_give_their_words, 0, G_N_ELEMENTS(fillings));
+    tcase_add_test(tests, a_script_files_own_flag_is_not_the_shells);
     tcase_add_test(tests, hydra_gets_text_as_text);
     tcase_add_loop_test(tests, a_command_that_cannot_work_is_refused, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, whole_and_stepped_values_print_as_people_write_them);
