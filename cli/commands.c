@@ -114,7 +114,7 @@ const Command commands[] = {
      .options = "print",
      .summary = "Open the progress page in a browser",
      .details = "Also prints a link that logs in, and over SSH the tunnel that it needs. The link "
-                "holds your token, so whoever has it can run commands as you.",
+                "holds a login, so whoever has it can run commands as you.",
      .examples = "fthpo open\nfthpo open nli --print",
      .run = open_command},
     {.name = "show",

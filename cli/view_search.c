@@ -54,7 +54,8 @@ static void add_progress(Screen *screen, const Json *search) {
     screen_add(screen, PLAIN, "%s in %s", counts, elapsed);
 }
 
-void view_heading(Screen *screen, const Json *search) {
+/* The name, state and objective; the progress, with the time left; and why it waits or ended. */
+static void view_heading(Screen *screen, const Json *search) {
     const char *direction = json_string(json_get(search, "objective"), "direction", NULL);
     screen_add(screen, BOLD, "%s  ", search_name(search));
     screen_add(screen, style_of_state(search), "%s  ", json_string(search, "state", ""));
