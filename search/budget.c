@@ -55,8 +55,9 @@ double budget_free_epochs(const Window *window) {
 static bool epochs_are_spent(const Window *window) {
     const Study *study = window->study;
     double left = budget_free_epochs(window) - study->counts[TRIAL_FAILED] * FAILURE_EPOCHS;
+    /* With no length known, a trial counts as an epoch: it may only ever report epoch 0. */
     if (window->usual_length == 0)
-        left -= history_size(study, LIST_LIVE);
+        left -= history_size(study, LIST_LIVE) + study->counts[TRIAL_COMPLETED];
     return study_count(study) > 0 && (left <= 0 || left < window->usual_length);
 }
 

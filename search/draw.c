@@ -113,7 +113,7 @@ static bool use_untried_choices(const Study *study, double *setting) {
         int levels = study->choices[i] ? (int)study->spec->space.parameters[i].levels : 0;
         for (int step = 0; step < levels; step++) {
             int level = ((int)setting[i] + step) % levels;
-            if (study->choices[i][level].started == 0) {
+            if (!study->choices[i][level]) {
                 setting[i] = level;
                 any = true;
                 break;

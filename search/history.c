@@ -75,16 +75,6 @@ static void change_list(Study *study, ListKind list, int number, int change) {
         g_array_remove_index(study->lists[list], low);
 }
 
-static void tally_choices(Study *study, int number, int change) {
-    for (int i = 0; i < study->spec->space.count; i++)
-        if (study->choices[i]) {
-            int *ended = &study->choices[i][(int)history_setting(study, number)[i]].ended;
-            study->choices_unended -= *ended == 0;
-            *ended += change;
-            study->choices_unended += *ended == 0;
-        }
-}
-
 /* Multiples of a power of two add and subtract exactly, so a sum doesn't depend on its order. */
 static double summable(double epochs) {
     return round(CLAMP(epochs, 0, 1e9) * 0x1p20) * 0x1p-20;
@@ -121,6 +111,4 @@ void history_tally(Study *study, int number, int change) {
             change_list(study, list, number, change);
     study->counts[trial->state] += change;
     tally_epochs(study, trial, change);
-    if (!live)
-        tally_choices(study, number, change);
 }

@@ -17,10 +17,6 @@ typedef enum {
     LIST_COUNT,
 } ListKind;
 
-typedef struct {
-    int started, ended;
-} ChoiceTally;
-
 struct Study {
     const Spec *spec;
     GArray *trials;    /* Trial */
@@ -28,8 +24,7 @@ struct Study {
     GArray *priors;    /* settings of an earlier search, best first */
     GHashTable *tried; /* the settings' hashes */
     GArray *lists[LIST_COUNT];
-    ChoiceTally *choices[SPACE_MAX_PARAMETERS];
-    int choices_unended;
+    bool *choices[SPACE_MAX_PARAMETERS]; /* for a `choice`, whether each value has been tried */
     int counts[TRIAL_STATE_COUNT];
     double epochs_trained;
     struct {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "search/budget.h"
+#include "search/standings.h"
 #include "search/stopping.h"
 
 enum { SAME_RESULTS = 3, EDGE_RESULTS = 8, EDGE_LEADERS = 3 };
@@ -90,9 +91,23 @@ static void warn_edge(const Study *study, int index, Json *warnings) {
                                     parameter->name, high ? "upper" : "lower", bound));
 }
 
+/* Under `over: best` a full run could only have done as well or better, so nothing is amiss. */
+static void warn_cut_short(Study *study, Json *warnings) {
+    int winner = standings_winner(study);
+    const Trial *trial = winner ? study_trial(study, winner) : NULL;
+    if (!study->spec->objective.over_last || !trial || trial->state != TRIAL_PRUNED)
+        return;
+    add_warning(
+        warnings, "best_cut_short",
+        g_strdup_printf("trial %d leads on its %s at epoch %g, where it was stopped; a full run "
+                        "may end worse. To compare final values alone, set `early_stopping: none`",
+                        winner, study->spec->objective.metric, trial_epoch(trial)));
+}
+
 Json *insight_warnings(Study *study) {
     Json *warnings = json_array();
     warn_frozen(study, warnings);
+    warn_cut_short(study, warnings);
     if (results_are_same(study))
         warn_ignored(study, warnings);
     else if (history_size(study, LIST_RESTING) >=

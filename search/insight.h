@@ -3,7 +3,8 @@
 
 #include "search/study.h"
 
-/* A list of {"kind", "message"}: frozen_metric, parameters_ignored and best_at_edge. */
+/* A list of {"kind", "message"}: frozen_metric, best_cut_short, parameters_ignored and
+ * best_at_edge. */
 Json *insight_warnings(Study *study);
 /* Each parameter's share of the differences between trials, as an object whose values sum to 1,
  * largest first; empty while there are too few results. Takes milliseconds, so ask on demand. */

@@ -20,8 +20,7 @@ Study *study_new(const Spec *spec) {
         study->lists[list] = g_array_new(false, false, sizeof(int));
     for (int i = 0; i < spec->space.count; i++) {
         int levels = spec->space.parameters[i].choices ? (int)spec->space.parameters[i].levels : 0;
-        study->choices[i] = g_new0(ChoiceTally, levels);
-        study->choices_unended += levels;
+        study->choices[i] = g_new0(bool, levels);
     }
     return study;
 }
@@ -80,7 +79,7 @@ int study_add(Study *study, const Json *params, int repeats) {
     g_hash_table_add(study->tried, history_hash(study, setting));
     for (int i = 0; i < space->count; i++)
         if (study->choices[i])
-            study->choices[i][(int)setting[i]].started++;
+            study->choices[i][(int)setting[i]] = true;
     history_tally(study, study_count(study), 1);
     thin_if_old(study, study_count(study) - WHOLE_CURVES);
     return study_count(study);
@@ -216,8 +215,4 @@ Json *study_params(const Study *study, int number) {
 
 int64_t study_seed(const Study *study, int number) {
     return (study->spec->seed + study_trial(study, number)->seed_offset) & INT32_MAX;
-}
-
-bool study_tried_every_choice(const Study *study) {
-    return study->choices_unended == 0;
 }

@@ -42,5 +42,3 @@ int study_count_in(const Study *study, TrialState state);
 const Trial *study_trial(const Study *study, int number);
 Json *study_params(const Study *study, int number);
 int64_t study_seed(const Study *study, int number);
-/* Whether each value of each `choice` has been in a trial that is no longer queued or running. */
-bool study_tried_every_choice(const Study *study);

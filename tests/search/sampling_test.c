@@ -134,11 +134,15 @@ START_TEST(after_failures_alone_untried_choices_come_first) {
         study_of(test_format(EXTERNAL "sampler: %s\nspace: {kind: {choice: [a, b, c, d]}, "
                                       "n: {int: [1, 9]}}",
                              samplers[_i]));
+    char kinds[5] = "";
     for (int i = 0; i < 4; i++) {
-        ck_assert(!study_tried_every_choice(study));
-        study_set_state(study, start_trial(study), TRIAL_FAILED, FAILURE_EXCEPTION);
+        int number = start_trial(study);
+        g_autoptr(Json) params = study_params(study, number);
+        char kind = *json_string(params, "kind", "");
+        ck_assert_ptr_null(strchr(kinds, kind));
+        kinds[i] = kind;
+        study_set_state(study, number, TRIAL_FAILED, FAILURE_EXCEPTION);
     }
-    ck_assert(study_tried_every_choice(study));
 }
 END_TEST
 

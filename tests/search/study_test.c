@@ -165,6 +165,32 @@ START_TEST(old_trials_keep_their_results_in_three_points) {
 }
 END_TEST
 
+START_TEST(a_winner_that_was_stopped_early_is_pointed_out_under_over_last) {
+    Study *study = study_of(test_format(
+        "external: true\nobjective: {metric: loss, over: %s}\n" PLANE, _i ? "last" : "best"));
+    COMPLETE(study, 0.3, 0.4, 0.6);
+    int stopped = start_trial(study);
+    study_report(study, stopped, 1, 0.2);
+    study_set_state(study, stopped, TRIAL_PRUNED, FAILURE_NONE);
+    ck_assert_int_eq(standings_winner(study), stopped);
+    ck_assert(!!strstr(printed(insight_warnings(study)), "trial 2 leads on its loss at epoch 1") ==
+              _i);
+    COMPLETE(study, 0.3, 0.2, 0.1);
+    ck_assert_str_eq(printed(insight_warnings(study)), "[]");
+}
+END_TEST
+
+START_TEST(trials_that_report_only_epoch_0_spend_a_budget_of_epochs) {
+    Study *study = study_of(EXTERNAL PLANE "total_epochs: 3\nsampler: random");
+    for (int i = 0; i < 3; i++) {
+        int number = start_trial(study);
+        study_report(study, number, 0, i);
+        study_set_state(study, number, TRIAL_COMPLETED, FAILURE_NONE);
+    }
+    ck_assert_int_eq(plan_next(study).kind, PLAN_DONE);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("study");
     TCase *tests = test_case(suite, "study");
@@ -173,6 +199,9 @@ Suite *test_suite(void) {
     tcase_add_test(tests, weights_stay_until_a_trial_that_has_ended_is_better);
     tcase_add_loop_test(tests, confirm_ranks_the_leaders_by_their_mean_on_fresh_seeds, 0, 2);
     tcase_add_test(tests, warnings_name_what_is_wrong_and_nothing_else);
+    tcase_add_loop_test(tests, a_winner_that_was_stopped_early_is_pointed_out_under_over_last, 0,
+                        2);
+    tcase_add_test(tests, trials_that_report_only_epoch_0_spend_a_budget_of_epochs);
     tcase_add_test(tests, old_trials_keep_their_results_in_three_points);
     tcase_add_test(tests, importance_and_savings_describe_the_search);
     tcase_add_test(tests, the_fraction_done_follows_the_nearest_budget);
