@@ -4,7 +4,13 @@ import json
 import os
 
 import tiny
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    GenerationConfig,
+    Trainer,
+    pipeline,
+)
 from transformers.trainer_utils import get_last_checkpoint
 
 tokenizer = AutoTokenizer.from_pretrained("tokenizer")
@@ -22,8 +28,11 @@ trainer.evaluate(tiny.rows(16, 3))
 
 trainer.save_model("final_model")
 tokenizer.save_pretrained("final_model")
+GenerationConfig().save_pretrained("final_model")
 AutoModelForSequenceClassification.from_pretrained("final_model")
+AutoModelForSequenceClassification.from_pretrained(pretrained_model_name_or_path="final_model")
 trainer.save_model("elsewhere")
+pipeline("text-classification", model="elsewhere", tokenizer=tokenizer, device="cpu")
 with open(os.path.join("elsewhere", "labels.json"), "w") as labels:
     json.dump(["even", "odd"], labels)
 trainer.push_to_hub()

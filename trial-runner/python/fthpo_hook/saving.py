@@ -12,6 +12,7 @@ from .patching import Method, replace_argument, wrap
 MODULES = (
     "transformers.configuration_utils",
     "transformers.feature_extraction_utils",
+    "transformers.generation.configuration_utils",
     "transformers.image_processing_base",
     "transformers.modeling_utils",
     "transformers.models.auto.auto_factory",
@@ -25,6 +26,8 @@ MODULES = (
     "peft.config",
     "peft.peft_model",
 )
+# The names under which from_pretrained and pipeline take a folder.
+FOLDER_KEYWORDS = {"pretrained_model_name_or_path", "model_id", "model"}
 
 
 class Script:
@@ -53,6 +56,8 @@ def _save(original: Method, saved: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _load(original: Method, /, *args: Any, **kwargs: Any) -> Any:
+    for name in FOLDER_KEYWORDS & kwargs.keys():
+        kwargs[name] = redirects.for_reading(kwargs[name])
     return original(*map(redirects.for_reading, args), **kwargs)
 
 
@@ -81,6 +86,7 @@ def add_tokenizer(folder: Path) -> None:
 def install(_transformers: Any) -> None:
     for name in MODULES:
         when_imported(name, _adapt_classes)
+    when_imported("transformers.pipelines", lambda module: wrap(module, "pipeline", _load))
     when_imported(
         "transformers.tokenization_utils_base",
         lambda module: wrap(module.PreTrainedTokenizerBase, "__init__", _remember_tokenizer),
