@@ -65,7 +65,10 @@ void dialogue_on_line(void *context, const GString *text, bool starts_line) {
         return;
     Error problem;
     g_autoptr(Json) report = report_line_parse(text, &problem);
-    if (problem.kind != ERROR_NONE && !starts_line)
+    /* After other text the marker may be mere prose, unless the objective follows it. */
+    double value = NAN;
+    if (problem.kind != ERROR_NONE && !starts_line &&
+        !read_objective(dialogue->outbox->job, report, &value))
         return;
     if (problem.kind != ERROR_NONE)
         warn_of_line(dialogue, text, &problem);

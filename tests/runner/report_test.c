@@ -20,6 +20,8 @@ static const struct {
     {"echo '    print(\"fthpo: loss=1\")'", ""},
     {"echo fthpo: loss=0,41", "", "the value of loss is not a number"},
     {"echo fthpo: loss=1 phase=eval", "1=1", "the value of phase is not a number"},
+    {"echo INFO fthpo: loss=1 phase=eval", "1=1", "the value of phase is not a number"},
+    {"echo started by fthpo: with rate=1", ""},
     {"echo fthpo: loss 0.4", "", "is not NAME=NUMBER"},
     {"echo fthpo: epoch=one loss=1", "", "epoch must be a number"},
     {"echo \"fthpo: {'loss': 1}\"", "", "can't read all of the report"},
