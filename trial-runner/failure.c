@@ -11,8 +11,10 @@ enum { MESSAGE_BYTES = 2000, TRACEBACK_BYTES = 60000 };
 enum { SHOWN_LINES = 40, TELLING_LINES = 5 };
 enum { SHELL_SIGNAL_BASE = 128 };
 
+/* The loader's "static TLS block" is a fault of import order, which no parameter changes. */
 static const char OUT_OF_MEMORY[] =
-    "out of memory|OutOfMemory|MemoryError|bad_alloc|(can't|cannot|unable to) allocate|"
+    "out of memory|OutOfMemory|MemoryError|bad_alloc|"
+    "(can't|cannot|unable to) allocate(?! memory in static TLS)|"
     "_STATUS_ALLOC_FAILED|ResourceExhaustedError|memory allocation of \\d+ bytes failed";
 
 static void set_shortened(Json *object, const char *key, const char *text, size_t limit) {

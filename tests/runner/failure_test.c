@@ -83,6 +83,8 @@ static const Expected ERRORS[] = {
     {HEADER FRAME("a.py") "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB\n",
      "out_of_memory", "torch.OutOfMemoryError: CUDA"},
     {HEADER FRAME("a.py") "MemoryError\n", "out_of_memory", "MemoryError"},
+    {HEADER FRAME("a.py") "ImportError: libgomp.so: cannot allocate memory in static TLS block\n",
+     "exception", "ImportError: libgomp.so"},
     {"[rank1]: " HEADER "[rank0]: " HEADER "[rank1]:   File \"first.py\", line 1\n"
      "[rank0]:   File \"second.py\", line 1\n[rank1]: ValueError: first\n"
      "[rank0]: RuntimeError: Connection closed by peer\n",
