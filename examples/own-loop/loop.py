@@ -10,7 +10,8 @@ import urllib.request
 from pathlib import Path
 from typing import Any
 
-home = Path(os.environ.get("FTHPO_HOME", Path.home() / ".local/state/fthpo"))
+state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+home = Path(os.environ.get("FTHPO_HOME") or state / "fthpo")
 spec = Path(__file__).with_name("search.yaml")
 search = subprocess.check_output(["fthpo", "submit", str(spec)], text=True).strip()
 url = f"{(home / 'url').read_text()}/api/v1/searches/{search}"

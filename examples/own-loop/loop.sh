@@ -1,13 +1,14 @@
 #!/bin/sh
 # Asks for trials and reports their epochs, with curl and jq.
 set -eu
-home=${FTHPO_HOME:-$HOME/.local/state/fthpo}
+home=${FTHPO_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/fthpo}
 search=$(fthpo submit "$(dirname "$0")/search.yaml")
 
 # The token goes through standard input, to stay out of the process list.
 post() {
     echo "Authorization: Bearer $(cat "$home/token")" |
-        curl -sS --fail-with-body -H @- -d "${2:-}" "$(cat "$home/url")/api/v1/searches/$search/$1"
+        curl -sS --fail-with-body --noproxy '*' -H @- -d "${2:-}" \
+            "$(cat "$home/url")/api/v1/searches/$search/$1"
 }
 
 while job=$(post ask) && [ -n "$job" ]; do
