@@ -32,7 +32,7 @@ START_TEST(every_thread_count_gives_the_tokenizers_ids) {
     g_autoptr(Tokenizer) tokenizer = tokenizer_load(dataset->model_folder, &error);
     assert_ok(tokenizer, error);
     g_autoptr(TokenEncoder) encoder = token_encoder_new(tokenizer);
-    ck_assert(dataset->scratch && dataset->train.rows == 40000);
+    ck_assert_uint_eq(dataset->train.rows, 40000);
     for (int row = 0; row < 40000; row++) {
         g_autofree char *text = g_strdup_printf("word%d %d", (row + 1) % 37, row + 1);
         g_autoptr(GArray) expected = g_array_new(false, false, sizeof(int32_t));
@@ -41,7 +41,6 @@ START_TEST(every_thread_count_gives_the_tokenizers_ids) {
         int length = split_input(&dataset->train, row, ids, NULL);
         if (length != (int)expected->len + 2 ||
             length != split_input_length(&dataset->train, row) ||
-            length > dataset->train.longest_input ||
             memcmp(ids + 1, expected->data, expected->len * sizeof *ids) != 0)
             ck_abort_msg("row %d has other ids", row);
     }
@@ -59,7 +58,7 @@ START_TEST(each_trial_gets_its_own_columns_and_length) {
     ck_assert_str_eq(rows_text(single, &single->train), "two=pos|one=neg");
     int32_t ids[7], types[7];
     Dataset *pair = open_trial("'text': ['text', 'other'], 'max_length': 7");
-    ck_assert_int_eq(pair->train.longest_input, 7);
+    ck_assert_int_eq(split_input_length(&pair->train, 0), 7);
     ck_assert_str_eq(ids_text(types, split_input(&pair->train, 0, ids, types)), "0 0 0 0 0 1 1");
 }
 END_TEST
@@ -73,6 +72,41 @@ START_TEST(settings_that_the_model_cannot_meet_are_refused) {
     assert_contains(refusal_of_file("a.csv", TWO_ROWS, "'model': 'local/t5'"), "use an encoder");
     assert_contains(prepare_file("a.csv", TWO_ROWS, "'generation_num_beams': 4").warnings,
                     "`generation_num_beams` has no effect on classification");
+}
+END_TEST
+
+START_TEST(t5s_decoder_layers_can_be_frozen_but_for_the_last) {
+    cache_t5();
+    write_text("hub/config.json", "{\"model_type\": \"t5\", \"num_layers\": 2}");
+    run_ok("mv hub/config.json hub/models--local--t5/snapshots/*/");
+    prepare_file("a.csv", TWO_ROWS, GENERATE ", 'frozen_layers': 3");
+    assert_contains(refusal_of_file("a.csv", TWO_ROWS, GENERATE ", 'frozen_layers': 4"),
+                    "has only 3 layers to freeze");
+}
+END_TEST
+
+START_TEST(a_setting_that_another_always_overrules_is_warned_of) {
+    /* The setting, then what overrules it in every trial, and in some only. */
+    const char *const cases[][3] = {
+        {"num_train_epochs", "'max_steps': [5, 9]", "'max_steps': [-1, 9]"},
+        {"warmup_ratio", "'warmup_steps': [5]", "'warmup_steps': [0, 5]"},
+        {"warmup_ratio", "'lr_scheduler_type': ['constant']", ""},
+        {"warmup_steps", "'lr_scheduler_type': ['constant']",
+         "'lr_scheduler_type': ['constant', 'cosine']"},
+        {"length_penalty", "", "'generation_num_beams': [1, 4]"}};
+    cache_t5();
+    write_text("train.csv", TWO_ROWS);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *block =
+            test_format(GENERATE ", 'validation': 'train.csv', '%s': 0.5", cases[i][0]);
+        Prepared always = try_prepare(block, test_format("'space': {%s}", cases[i][1]));
+        assert_contains(always.warnings, test_format("`%s` has no effect while", cases[i][0]));
+        Prepared sometimes = try_prepare(block, test_format("'space': {%s}", cases[i][2]));
+        ck_assert_str_eq(sometimes.error.message, "");
+        assert_lacks(sometimes.warnings, "unused_setting");
+    }
+    assert_contains(prepare_file("a.csv", TWO_ROWS, "'validation_share': 0.5").warnings,
+                    "`validation_share` has no effect while `validation` is set");
 }
 END_TEST
 
@@ -170,6 +204,8 @@ void add_prepare_tests(Suite *suite) {
     tcase_add_loop_test(tests, every_thread_count_gives_the_tokenizers_ids, 0, 2);
     tcase_add_test(tests, each_trial_gets_its_own_columns_and_length);
     tcase_add_test(tests, settings_that_the_model_cannot_meet_are_refused);
+    tcase_add_test(tests, t5s_decoder_layers_can_be_frozen_but_for_the_last);
+    tcase_add_test(tests, a_setting_that_another_always_overrules_is_warned_of);
     tcase_add_test(tests, a_search_over_what_is_scored_is_warned_of);
     tcase_add_test(tests, too_many_variants_are_refused);
     tcase_add_test(tests, the_objective_is_one_that_the_task_reports);

@@ -19,14 +19,17 @@ static const char *printed(const Json *value) {
     return test_keep(json_print(value), g_free);
 }
 
-static double weights_difference(const char *dir, const char *other_dir) {
+/* Over the tensors whose names start with `prefix`. */
+static double tensors_difference(const char *folder, const char *other_folder, const char *prefix) {
     Error error;
-    g_autoptr(Weights) a = weights_open(test_format("%s/model", dir), &error);
-    g_autoptr(Weights) b = weights_open(test_format("%s/model", other_dir), &error);
+    g_autoptr(Weights) a = weights_open(folder, &error);
+    g_autoptr(Weights) b = weights_open(other_folder, &error);
     assert_ok(a && b, error);
     double largest = 0;
     for (size_t i = 0; i < weights_count(a); i++) {
         const TensorShape *tensor = weights_at(a, i);
+        if (!g_str_has_prefix(tensor->name, prefix))
+            continue;
         size_t count = tensor_shape_size(tensor);
         g_autofree float *values = g_new(float, 2 * count);
         assert_ok(weights_read(a, tensor->name, values, count, &error) &&
@@ -35,6 +38,10 @@ static double weights_difference(const char *dir, const char *other_dir) {
         largest = fmax(largest, largest_difference(values, values + count, count));
     }
     return largest;
+}
+
+static double weights_difference(const char *dir, const char *other_dir) {
+    return tensors_difference(test_format("%s/model", dir), test_format("%s/model", other_dir), "");
 }
 
 static void assert_same_within_rounding(Attempt attempt, Attempt other) {
@@ -70,6 +77,20 @@ START_TEST(micro_batches_get_the_whole_batchs_dropout) {
 }
 END_TEST
 
+START_TEST(t5s_last_layer_takes_the_same_step_above_frozen_ones) {
+    const char *const frozen[] = {"shared", "encoder", "decoder.block.0"};
+    const char *last = "decoder.block.1", *start = reference_path("t5");
+    prepare_tiny("t5", TEXTS
+                 ", \"frozen_layers\": 3, \"max_steps\": 1, \"max_grad_norm\": 0, " STEADY_ADAM);
+    attempt_ok((Attempt){"top"});
+    attempt_ok((Attempt){"all", "\"frozen_layers\": 0"});
+    ck_assert_double_lt(tensors_difference("top/model", "all/model", last), 1e-6);
+    ck_assert_double_gt(tensors_difference("top/model", start, last), 1e-3);
+    for (size_t i = 0; i < G_N_ELEMENTS(frozen); i++)
+        ck_assert_double_eq(tensors_difference("top/model", start, frozen[i]), 0);
+}
+END_TEST
+
 static size_t little_memory(G_GNUC_UNUSED Kernels *kernels) {
     return 80 << 10;
 }
@@ -102,6 +123,37 @@ START_TEST(a_seed_repeats_bit_for_bit_and_another_differs) {
     ck_assert(!same_weights("first", "other"));
     ck_assert_int_eq(json_int(first.facts, "threads", 0), 2);
     ck_assert_str_eq(json_string(first.facts, "precision", ""), "fp32");
+}
+END_TEST
+
+static void train_on(const char *dir, const char *file, const char *rows, const char *members) {
+    write_text(file, rows);
+    prepare_settings(parse_json(test_format("{%s}", members)), reference_path("bert"), file);
+    Outcome outcome = attempt_ok((Attempt){dir});
+    ck_assert(isfinite(metric_at(&outcome, 2, "eval_roc_auc")));
+}
+
+START_TEST(every_multi_label_form_trains_the_same_weights) {
+    const char *const forms[][3] = {
+        {"ids.csv", "text,label\na,\"0,2\"\nb,1\nc,\nd,0\ne,2\n",
+         "\"label_names\": [\"joy\", \"love\", \"rage\"]"},
+        {"python.csv",
+         "text,label\na,\"['rage', 'joy']\"\nb,['love']\nc,[]\nd,['joy']\ne,['rage']\n", ""},
+        {"lists.jsonl",
+         "{\"text\": \"a\", \"label\": [\"joy\", \"rage\"]}\n"
+         "{\"text\": \"b\", \"label\": [\"love\"]}\n{\"text\": \"c\", \"label\": []}\n"
+         "{\"text\": \"d\", \"label\": [\"joy\"]}\n{\"text\": \"e\", \"label\": [\"rage\"]}\n",
+         ""}};
+    train_on("columns", "columns.csv",
+             "text,joy,love,rage\na,1,0,1\nb,0,1,0\nc,0,0,0\nd,1,0,0\ne,0,0,1\n",
+             "\"label\": [\"joy\", \"love\", \"rage\"]");
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        const char *dir = test_format("form%zu", i);
+        train_on(dir, forms[i][0], forms[i][1], forms[i][2]);
+        ck_assert_msg(same_weights("columns", dir), "%s trains other weights", forms[i][0]);
+    }
+    train_on("other", "other.csv", "text,label\na,\"0,2\"\nb,1\nc,1\nd,0\ne,2\n", forms[0][2]);
+    ck_assert(!same_weights("columns", "other"));
 }
 END_TEST
 
@@ -298,8 +350,10 @@ Suite *test_suite(void) {
     tcase_add_loop_test(steps, accumulation_with_a_short_last_batch_equals_the_large_batch, 0,
                         kinds);
     tcase_add_loop_test(steps, micro_batches_get_the_whole_batchs_dropout, 0, kinds);
+    tcase_add_test(steps, t5s_last_layer_takes_the_same_step_above_frozen_ones);
     tcase_add_test(steps, a_batch_that_does_not_fit_is_split_unless_its_size_is_fixed);
     tcase_add_test(steps, a_seed_repeats_bit_for_bit_and_another_differs);
+    tcase_add_test(steps, every_multi_label_form_trains_the_same_weights);
     tcase_add_test(steps, evaluations_are_spread_over_a_fractional_run);
     tcase_add_test(steps, a_fine_tuned_t5_ends_its_outputs);
     tcase_add_test(steps, a_loss_does_not_depend_on_the_rows_beside_it);

@@ -29,7 +29,6 @@ static bool open_split(Split *split, DataPart part, const char *folder, const Sp
     split->rows = file->rows_file.index.sizes[ROWS_EXAMPLES] / sizeof(StoredRow);
     split->input_count = file->rows_file.index.sizes[ROWS_INPUT_ROWS] / sizeof(uint32_t);
     split->input_rows = section_data(&file->rows_file, ROWS_INPUT_ROWS);
-    split->longest_input = (int)CLAMP(file->header->longest_input, 1, file->max_length);
     split->longest_target = (int)MIN(file->header->longest_target, file->max_target_length);
     return true;
 }
@@ -54,7 +53,6 @@ static void read_description(Dataset *dataset, const Json *description, const ch
     dataset->task = (Task)json_int(description, "task", TASK_AUTO);
     dataset->objective = g_strdup(json_string(description, "objective", ""));
     const char *pretrained = json_string(description, "model_folder", NULL);
-    dataset->scratch = !pretrained;
     dataset->model_folder =
         pretrained ? g_strdup(pretrained) : g_build_filename(folder, "model", NULL);
 }

@@ -14,8 +14,7 @@ typedef struct {
      * each distinct input, in order. */
     size_t input_count;
     const uint32_t *input_rows;
-    /* Upper bounds on split_input_length and split_target_length. */
-    int longest_input, longest_target;
+    int longest_target; /* an upper bound on split_target_length */
     SplitFile *file;
 } Split;
 
@@ -27,7 +26,6 @@ typedef struct {
     char *objective;    /* the metric that ranks this search */
     /* Holds config.json, the tokenizer's files and, but for `scratch`, the weights. */
     char *model_folder;
-    bool scratch;
     int max_length;                /* in force, with the default and the model's limit applied */
     Split train, validation, test; /* test has no rows without `test:` */
 } Dataset;

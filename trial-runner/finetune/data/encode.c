@@ -61,11 +61,9 @@ static TokensHeader measure(Job *job, bool is_pair) {
         uint64_t *starts = job->starts + row * TEXT_COUNT;
         for (TextRole role = 0; role < TEXT_COUNT; role++)
             starts[role + 1] += starts[role];
-        header.longest_input = MAX(header.longest_input, starts[TEXT_TARGET] - starts[TEXT_FIRST]);
         header.longest_target =
             MAX(header.longest_target, starts[TEXT_COUNT] - starts[TEXT_TARGET]);
     }
-    header.longest_input += template_overhead(&header.template, is_pair);
     header.longest_target += template_overhead(&header.template, false);
     return header;
 }

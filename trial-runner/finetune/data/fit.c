@@ -22,6 +22,10 @@ const char *fit_objective(Task task, const char *asked, Error *error) {
     return NULL;
 }
 
+static bool is_given(const Variant *variant, const char *name) {
+    return json_get(variant->block, name) || json_get(variant->space, name);
+}
+
 static void warn_of_unused(const Variant *variant, Task task, Findings *findings) {
     enum { GENERATING = 1 << TASK_TEXT_TO_TEXT };
     static const struct {
@@ -35,10 +39,53 @@ static void warn_of_unused(const Variant *variant, Task task, Findings *findings
                 {"repetition_penalty", GENERATING},
                 {"length_penalty", GENERATING}};
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
-        if (!(uses[i].tasks & 1 << task) &&
-            (json_get(variant->block, uses[i].name) || json_get(variant->space, uses[i].name)))
+        if (!(uses[i].tasks & 1 << task) && is_given(variant, uses[i].name))
             findings_warn(findings, "unused_setting", "`%s` has no effect on %s", uses[i].name,
                           task_words(task));
+}
+
+static bool is_positive(const Json *value) {
+    return value->valuedouble > 0;
+}
+
+static bool is_text(const Json *value) {
+    return cJSON_IsString(value);
+}
+
+static bool is_constant(const Json *schedule) {
+    return g_strcmp0(schedule->valuestring, "constant") == 0;
+}
+
+static bool is_greedy(const Json *beams) {
+    return beams->valuedouble <= 1;
+}
+
+static bool holds_in_every_trial(const Variant *variant, const char *name,
+                                 bool (*holds)(const Json *)) {
+    g_autoptr(Json) values = variants_values(variant->block, variant->space, name);
+    JSON_EACH (value, values)
+        if (!holds(value))
+            return false;
+    return true;
+}
+
+static void warn_of_overruled(const Variant *variant, Findings *findings) {
+    static const char no_warmup[] = "is constant; use constant_with_warmup";
+    static const struct {
+        const char *name, *other;
+        bool (*overrules)(const Json *other);
+        const char *why;
+    } rules[] = {{"num_train_epochs", "max_steps", is_positive, "is set"},
+                 {"warmup_ratio", "warmup_steps", is_positive, "is set"},
+                 {"warmup_ratio", "lr_scheduler_type", is_constant, no_warmup},
+                 {"warmup_steps", "lr_scheduler_type", is_constant, no_warmup},
+                 {"validation_share", "validation", is_text, "is set"},
+                 {"length_penalty", "generation_num_beams", is_greedy, "is 1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (is_given(variant, rules[i].name) &&
+            holds_in_every_trial(variant, rules[i].other, rules[i].overrules))
+            findings_warn(findings, "unused_setting", "`%s` has no effect while `%s` %s",
+                          rules[i].name, rules[i].other, rules[i].why);
 }
 
 static void warn_of_uneven_scoring(const Json *space, Findings *findings) {
@@ -52,13 +99,17 @@ static void warn_of_uneven_scoring(const Json *space, Findings *findings) {
                           names[i]);
 }
 
+/* T5 may have no output layer of its own, so its last layer always trains. */
 static bool check_frozen_layers(const Variant *variant, const BaseModel *model, Error *error) {
+    const ModelConfig *config = &model->config;
+    int most = config->layers + config->decoder_layers - config->encoder_decoder;
     g_autoptr(Json) values = variants_values(variant->block, variant->space, "frozen_layers");
     JSON_EACH (value, values)
-        if (value->valuedouble > model->config.layers)
-            return error_in_field(error, "finetune.frozen_layers",
-                                  "`frozen_layers` is %g, but %s has only %d layers; lower it",
-                                  value->valuedouble, model->name, model->config.layers);
+        if (value->valuedouble > most)
+            return error_in_field(
+                error, "finetune.frozen_layers",
+                "`frozen_layers` is %g, but %s has only %d layer%s to freeze; lower it",
+                value->valuedouble, model->name, most, plural(most));
     return true;
 }
 
@@ -114,6 +165,7 @@ bool fit_settings(const Variant *variant, const BaseModel *model, Task task, Fin
     static const Limit inputs = {"max_length", "texts", split_uncut_input_length};
     static const Limit targets = {"max_target_length", "targets", split_uncut_target_length};
     warn_of_unused(variant, task, findings);
+    warn_of_overruled(variant, findings);
     warn_of_uneven_scoring(variant->space, findings);
     return check_frozen_layers(variant, model, error) &&
            try_limits(variant, &inputs, findings, error) &&

@@ -32,7 +32,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t longest_input, longest_target; /* with special tokens */
+    uint64_t longest_target; /* with special tokens */
     TokenTemplate template;
     int32_t is_pair;
 } TokensHeader;
