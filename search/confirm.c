@@ -21,15 +21,19 @@ typedef struct {
 } Confirmation;
 
 static void gather_repeats(const Study *study, Leader *leader) {
+    bool diverged = false;
     for (int i = 0; i < history_size(study, LIST_REPEATS); i++) {
         const Trial *trial = study_trial(study, history_at(study, LIST_REPEATS, i));
         if (trial->repeats != leader->number)
             continue;
         leader->started++;
+        diverged |= trial->failure == FAILURE_DIVERGED;
         leader->ended += trial->state >= TRIAL_COMPLETED;
         if (trial->state == TRIAL_COMPLETED && trial->points > 0 && leader->count < MAX_SEEDS)
             leader->values[leader->count++] = trial->objective;
     }
+    /* The mean of the seeds that happened to survive would flatter it. */
+    leader->count = diverged ? 0 : leader->count;
     leader->mean = leader->count > 0 ? statistics_mean(leader->values, leader->count) : NAN;
     leader->spread = leader->count > 1 ? statistics_deviation(leader->values, leader->count) : NAN;
 }

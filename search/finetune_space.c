@@ -39,7 +39,8 @@ static Json *defaults_for(const char *model) {
 void finetune_space_add_default(Json *document) {
     const Json *block = json_get(document, "finetune");
     g_autoptr(Json) defaults = defaults_for(json_string(block, "model", ""));
-    if (json_get(block, "warmup_steps"))
+    if (json_get(block, "warmup_steps") ||
+        g_str_equal(json_string(block, "lr_scheduler_type", ""), "constant"))
         cJSON_Delete(json_take(defaults, "warmup_ratio"));
     Json *space = json_add(document, "space", json_object());
     g_autoptr(Json) usual = json_object();

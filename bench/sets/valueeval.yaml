@@ -27,10 +27,9 @@ finetune:
     - "Universalism: nature"
     - "Universalism: tolerance"
     - "Universalism: objectivity"
-  max_train_samples: 4000
+  max_train_samples: 3000
   max_eval_samples: 800
   max_length: 64
-  num_train_epochs: 1
-  learning_rate: 2e-3
-  layerwise_lr_decay: 0.5
+  num_train_epochs: 3
+  learning_rate: 2e-4
   warmup_ratio: 0.1

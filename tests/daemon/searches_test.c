@@ -154,6 +154,14 @@ START_TEST(confirming_ranks_the_leaders_by_their_mean) {
 }
 END_TEST
 
+START_TEST(a_leader_that_diverges_on_a_fresh_seed_does_not_win) {
+    daemon_start("");
+    submit_script("s", 3, "confirm: {top: 2, seeds: 2}",
+                  "[ $FTHPO_SEED = 43 ] && [ $n = 1 ] && n=nan; echo fthpo: loss=$n");
+    ck_assert_double_eq(number_at(search_ended("s"), "best.params.n"), 2);
+}
+END_TEST
+
 static const char *finetune_spec(const char *label) {
     return test_format("name: f\ntrials: 3\nspace: {learning_rate: {loguniform: [1e-4, 1e-2]}}\n"
                        "finetune: {model: scratch, train: %s, test: %s, text: text, label: %s, "
@@ -239,6 +247,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, cancelling_ends_the_tree_and_removal_stays_in_its_folder);
     tcase_add_test(tests, a_repeated_name_gets_a_suffix_and_pages_cover_every_trial);
     tcase_add_test(tests, confirming_ranks_the_leaders_by_their_mean);
+    tcase_add_test(tests, a_leader_that_diverges_on_a_fresh_seed_does_not_win);
     tcase_add_test(tests, a_csv_becomes_a_ranked_model_and_a_wrong_column_leaves_nothing);
     tcase_add_test(tests, extending_a_confirmed_search_ranks_it_afresh);
     tcase_add_test(tests, extending_lifts_the_limit_that_ended_a_search);

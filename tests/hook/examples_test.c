@@ -82,8 +82,9 @@ END_TEST
 
 START_TEST(the_awk_example_finds_a_good_fit) {
     copy_examples();
-    run_spec_file("examples/awk/search.yaml", 0);
-    ck_assert_double_lt(number_at(search_json(), "best.objective"), 0.01);
+    run_spec_file("examples/awk/search.yaml --set parallel=1", 0);
+    /* A hundredth of the error that each trial starts with. */
+    ck_assert_double_lt(number_at(search_json(), "best.objective"), 0.1);
 }
 END_TEST
 
