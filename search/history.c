@@ -57,7 +57,7 @@ int history_leaders(const Study *study, int most, int *leaders) {
     return count;
 }
 
-static void change_list(Study *study, ListKind list, int number, int change) {
+int history_place(const Study *study, ListKind list, int number) {
     double value = study_trial(study, number)->objective;
     int low = 0, high = history_size(study, list);
     while (low < high) {
@@ -69,10 +69,15 @@ static void change_list(Study *study, ListKind list, int number, int change) {
         else
             low = middle + 1;
     }
+    return low;
+}
+
+static void change_list(Study *study, ListKind list, int number, int change) {
+    int place = history_place(study, list, number);
     if (change > 0)
-        g_array_insert_val(study->lists[list], low, number);
+        g_array_insert_val(study->lists[list], place, number);
     else
-        g_array_remove_index(study->lists[list], low);
+        g_array_remove_index(study->lists[list], place);
 }
 
 /* Multiples of a power of two add and subtract exactly, so a sum doesn't depend on its order. */

@@ -57,6 +57,8 @@ int history_originals(const Study *study);
 bool history_ahead(const Study *study, int number, double value, int other);
 /* The best `most` ranked trials, resting or live; returns how many there are. */
 int history_leaders(const Study *study, int most, int *leaders);
+/* Where the trial is in the list, or would go. */
+int history_place(const Study *study, ListKind list, int number);
 /* Enters the trial in the lists and tallies with `change` 1, and takes it out with -1. */
 void history_tally(Study *study, int number, int change);
 gpointer history_hash(const Study *study, const double *setting);

@@ -79,3 +79,16 @@ int standings_spare_checkpoint(Study *study) {
     int worst = standings_worst_checkpoint(study);
     return stopping_would_resume(&window, worst) ? 0 : worst;
 }
+
+int standings_rank(const Study *study, int number) {
+    const Trial *trial = study_trial(study, number);
+    if (!trial_is_ranked(trial) || history_size(study, LIST_REPEATS) > 0)
+        return 0;
+    int rank = 1 + history_place(study, LIST_RESTING, number);
+    for (int i = 0; i < history_size(study, LIST_LIVE); i++) {
+        int other = history_at(study, LIST_LIVE, i);
+        rank += other != number && trial_is_ranked(study_trial(study, other)) &&
+                !history_ahead(study, number, trial->objective, other);
+    }
+    return rank;
+}

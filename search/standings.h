@@ -6,6 +6,9 @@
 /* The best trial with a finite objective that isn't failed, cancelled or a repeat, or 0; the
  * earlier one wins a tie. Once `confirm` has run, the leader with the best mean. */
 int standings_winner(Study *study);
+/* A ranked trial's place, from 1, in logarithmic time; 0 for any other, and once `confirm` has
+ * begun. */
+int standings_rank(const Study *study, int number);
 /* Whether the trial could still win with this value, against completed and pruned trials alone.
  * Under `confirm`, whether it could be among the leaders. Never for a repeat. */
 bool standings_can_win(Study *study, int number, double value);

@@ -53,7 +53,7 @@ static void take_points(Gp *gp, const double *targets, int count) {
 }
 
 Gp *surrogate_fit(const Evidence *evidence) {
-    double targets[EVIDENCE_MAX_RESULTS];
+    double targets[EVIDENCE_MAX_RESULTS] = {0};
     (evidence->rough ? blend : compress)(evidence->losses, evidence->results, targets);
     g_autofree Gp *gp = g_new(Gp, 1);
     gp->evidence = evidence;

@@ -90,8 +90,9 @@ Json *view_trial(const Viewer *viewer, const SearchRecord *search, int64_t numbe
     g_autoptr(TrialRecord) record = history_trial(viewer->store, search->id, number, error);
     if (!record)
         return NULL;
+    int64_t rank = viewer->known_rank(viewer->context, search->name, number);
     g_autoptr(Json) trial =
-        trial_json(viewer, search, record, rank_of(viewer->store, record), false);
+        trial_json(viewer, search, record, rank ? rank : rank_of(viewer->store, record), false);
     return store_check(viewer->store, error) ? g_steal_pointer(&trial) : NULL;
 }
 

@@ -8,6 +8,8 @@ typedef struct {
     const char *home;
     /* Adds what only the scheduler's memory holds to each trial that is running. */
     void (*add_live)(void *context, const char *search, Json *trial);
+    /* 0 where it doesn't know. Counting in the database takes as long as the rank is large. */
+    int64_t (*known_rank)(void *context, const char *search, int64_t number);
     void *context;
 } Viewer;
 

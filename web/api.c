@@ -182,8 +182,8 @@ static void handle(void *context, HttpRequest *request) {
 Api *api_start(const ApiSetup *setup, Error *error) {
     Api *api = g_new0(Api, 1);
     api->setup = *setup;
-    api->viewer =
-        (Viewer){setup->store, setup->home, setup->service.describe_trial, setup->service.context};
+    api->viewer = (Viewer){setup->store, setup->home, setup->service.describe_trial,
+                           setup->service.rank_trial, setup->service.context};
     HttpSetup http = {api, is_known, handle, setup->identity->certificate, setup->identity->key};
     api->http = http_start(setup->loop, setup->socket, &http, error);
     if (!api->http) {

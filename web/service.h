@@ -41,6 +41,8 @@ typedef struct {
     /* These add what only memory holds, such as progress, to an object read from the database. */
     void (*describe_search)(void *context, const char *name, Json *search);
     void (*describe_trial)(void *context, const char *search, Json *trial);
+    /* 0 where it doesn't know. */
+    int64_t (*rank_trial)(void *context, const char *search, int64_t number);
     Json *(*describe_machine)(void *context);
     void (*shut_down)(void *context);
 } Service;

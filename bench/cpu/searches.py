@@ -97,10 +97,15 @@ def winner(setting: Setting) -> Iterator[Line]:
     start_s = time.perf_counter()
     epochs = run_peer(settings)["epochs"]
     peer_s = time.perf_counter() - start_s
+    with new_daemon(setting) as daemon:
+        start_s = time.perf_counter()
+        again = daemon.complete({"finetune": settings, "space": {}, "objective": objective})
+        ours_s = time.perf_counter() - start_s
     scores = [epoch["metrics"][objective["metric"]] for epoch in epochs]
     pick = max if objective["direction"] == "maximize" else min
     score = scores[-1] if objective["over"] == "last" else pick(scores)
     params = ", ".join(f"{name} {value}" for name, value in best["params"].items())
     work = f"The winner of {search['name']} ({params})"
     yield Line(f"{work}: {objective['metric']}", f"{best['objective']:.4f}", f"{score:.4f}")
-    yield faster(f"{work}: time, on {best['device']}", best["elapsed_s"], peer_s, 1)
+    yield Line(f"{work}: trained again on every core", f"{again['best']['objective']:.4f}")
+    yield faster(f"{work}: time of that", ours_s, peer_s, 1)

@@ -32,8 +32,9 @@ static const struct {
 };
 
 static const char *const by_kind[FAILURE_KIND_COUNT] = {
-    [FAILURE_OUT_OF_MEMORY] = "Lower the batch size and raise gradient_accumulation_steps, shorten "
-                              "the texts, or run fewer trials at once.",
+    [FAILURE_OUT_OF_MEMORY] =
+        ("Lower the batch size and raise gradient_accumulation_steps, shorten "
+         "the texts, or run fewer trials at once."),
     [FAILURE_DIVERGED] = "The learning rate is probably too high; lower the top of its range.",
     [FAILURE_TIMEOUT] = "Raise timeout if the trial was still working; its log shows where it was.",
 };

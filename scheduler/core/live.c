@@ -5,6 +5,7 @@
 #include "scheduler/core/gpu_health.h"
 #include "scheduler/core/standing.h"
 #include "search/insight.h"
+#include "search/standings.h"
 
 /* Insights read the whole history, so a large search's are refreshed less often. */
 enum { TRIALS_PER_SECOND_OF_AGE = 2000 };
@@ -112,6 +113,12 @@ AttemptId live_trial(Scheduler *scheduler, const char *search, Json *shown) {
     json_set_number(shown, "elapsed_s",
                     work->record->elapsed_s + fmax(0, scheduler->now - work->record->attempt_at));
     return work_attempt(work);
+}
+
+int64_t live_rank(const Scheduler *scheduler, const char *search, int64_t number) {
+    const Search *loaded = search_named(scheduler, search);
+    bool known = loaded && number >= 1 && number <= study_count(loaded->study);
+    return known ? standings_rank(loaded->study, (int)number) : 0;
 }
 
 static Json *gpu_json(const Gpu *gpu, double now) {

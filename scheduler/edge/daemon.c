@@ -143,6 +143,10 @@ static void describe_trial(void *context, const char *search, Json *trial) {
     slurm_describe(daemon->slurm, live_trial(daemon->scheduler, search, trial), trial);
 }
 
+static int64_t rank_trial(void *daemon, const char *search, int64_t number) {
+    return live_rank(((Daemon *)daemon)->scheduler, search, number);
+}
+
 static Json *describe_machine(void *context) {
     Daemon *daemon = context;
     Json *machine = live_machine(daemon->scheduler, ledger_held(daemon->ledger));
@@ -239,8 +243,8 @@ static bool open_api(Daemon *daemon, Error *error) {
     if (!listener_open(daemon->options->listen, &listener, error) ||
         !choose_identity(daemon, &listener, error))
         return false;
-    Service service = {daemon,         on_call,          describe_search,
-                       describe_trial, describe_machine, shut_down};
+    Service service = {daemon,     on_call,          describe_search, describe_trial,
+                       rank_trial, describe_machine, shut_down};
     daemon->api =
         api_start(&(ApiSetup){&daemon->loop, listener.socket, &daemon->identity, daemon->home.path,
                               daemon->home.secret, daemon->store, service},

@@ -87,6 +87,21 @@ START_TEST(a_client_that_vanishes_loses_its_trial) {
 }
 END_TEST
 
+START_TEST(a_trials_own_rank_agrees_with_the_list) {
+    daemon_start("");
+    submit_external("trials: 30\nsampler: random\nearly_stopping: none");
+    for (int i = 0; i < 20; i++) {
+        Json *trial = ask().json;
+        report(trial, 1, i * 7 % 5);
+        if (i % 3)
+            tell(trial, "finish", i % 4 ? "" : ", \"failure\": {}");
+    }
+    JSON_EACH (trial, at(api_get("/searches/s/trials"), "trials"))
+        ck_assert_int_eq(json_int(trial_of("s", (int)number_at(trial, "number")), "rank", 0),
+                         json_int(trial, "rank", 0));
+}
+END_TEST
+
 START_TEST(bad_reports_are_refused_by_field) {
     static const char *const bad[][2] = {{", \"epoch\": 1", "metrics"},
                                          {", \"epoch\": -1, \"metrics\": {}", "epoch"},
@@ -203,6 +218,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_loop_asks_until_the_search_is_over);
     tcase_add_test(tests, paused_trials_come_back_across_restarts);
     tcase_add_test(tests, a_client_that_vanishes_loses_its_trial);
+    tcase_add_test(tests, a_trials_own_rank_agrees_with_the_list);
     tcase_add_test(tests, bad_reports_are_refused_by_field);
     tcase_add_test(tests, thirty_two_clients_lose_nothing);
     tcase_add_test(tests, a_pause_is_repeated_after_the_search_has_resumed);

@@ -1,13 +1,18 @@
 #include "tests/kernels/rig.h"
 
-#define OPERATIONS(X)                                                                              \
-    X(memory, MEMORY_CASES)                                                                        \
-    X(product, PRODUCT_CASES)                                                                      \
-    X(move_rows, MOVE_CASES)                                                                       \
-    X(embed, EMBED_CASES)                                                                          \
-    X(activation, ACTIVATION_CASES)                                                                \
-    X(norm, NORM_CASES) X(attention, ATTENTION_CASES) X(loss, LOSS_CASES) X(top_k, TOP_K_CASES)    \
-        X(adamw, ADAMW_CASES)
+/* clang-format off */
+#define OPERATIONS(X) \
+    X(memory, MEMORY_CASES) \
+    X(product, PRODUCT_CASES) \
+    X(move_rows, MOVE_CASES) \
+    X(embed, EMBED_CASES) \
+    X(activation, ACTIVATION_CASES) \
+    X(norm, NORM_CASES) \
+    X(attention, ATTENTION_CASES) \
+    X(loss, LOSS_CASES) \
+    X(top_k, TOP_K_CASES) \
+    X(adamw, ADAMW_CASES)
+/* clang-format on */
 
 static void run_on_variant(int variant, const CaseList *list) {
     BackEnd back_end = open_back_end(variant);

@@ -92,15 +92,17 @@ void runners_perform(Sim *sim, const Action *action) {
         runner = runner ? runner : runner_new(sim, action);
         watch(sim, runner);
     }
+    if (!runner)
+        return;
     if (is_new) {
         check_launch(sim, runner);
         runner->runner_lives = runner->tree_lives = true;
         sim->resumes += runner->from_epoch > 0;
-    } else if (runner && action->kind == ACTION_RECOVER) {
+    } else if (action->kind == ACTION_RECOVER) {
         recover(sim, runner);
-    } else if (runner && action->kind == ACTION_STOP) {
+    } else if (action->kind == ACTION_STOP) {
         runner->asked_to_stop = true;
-    } else if (runner && action->kind == ACTION_UNWATCH) {
+    } else if (action->kind == ACTION_UNWATCH) {
         runner->watched = false;
     }
 }
@@ -179,15 +181,14 @@ void runner_act(Sim *sim, Runner *runner) {
         g_ptr_array_remove_fast(sim->active, runner);
         if (was_watched)
             sim_step(sim, (Event){EVENT_GONE, .attempt = runner->id});
-    } else if (!sim->calm && chance(sim, 0.01)) {
+    } else if ((!sim->calm && chance(sim, 0.01)) ||
+               (runner->ended && runner->delivered == runner->spool->len)) {
         runner->runner_lives = false;
     } else if (runner->delivered < runner->spool->len && (runner->ended || chance(sim, 0.9))) {
         send_next(sim, runner);
         if (chance(sim, 0.7))
             network_deliver(sim);
-    } else if (!runner->ended) {
-        train(sim, runner);
     } else {
-        runner->runner_lives = false;
+        train(sim, runner);
     }
 }

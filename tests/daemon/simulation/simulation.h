@@ -70,7 +70,7 @@ static inline guint pick(Sim *sim, guint count) {
 void sim_step(Sim *sim, Event event);
 
 /* runners.c */
-void runner_free(void *runner);
+void runner_free(void *data);
 void packet_free(void *packet);
 void runners_perform(Sim *sim, const Action *action);
 void runner_act(Sim *sim, Runner *runner);
