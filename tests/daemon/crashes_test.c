@@ -1,8 +1,10 @@
 /* Nothing is lost when processes die or the disk fails. FTHPO_KILLS sets the length of the storm.
  */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -133,6 +135,25 @@ START_TEST(a_failed_write_holds_the_search_and_costs_no_retry) {
 }
 END_TEST
 
+START_TEST(a_nearly_full_disk_holds_the_search_until_there_is_room) {
+    run_ok("mkdir home");
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("small", "home", "tmpfs", 0, "size=160m,mode=700") != 0) {
+        test_skip("needs root, to mount a small disk");
+        return;
+    }
+    daemon_start("--slots 1");
+    submit_script(
+        "s", 2, "retries: 0",
+        "[ -e roomy ] || { fallocate -l 100M home/filler; echo No space left on device; exit 1; }\n"
+        "echo fthpo: loss=$n");
+    wait_until(count_in_search("s", "queued") == 1 && exists("home/filler"));
+    assert_contains(text_at(api_get("/searches/s"), "message"), "nearly full");
+    run_ok("touch roomy; rm home/filler");
+    ck_assert_int_eq(count_of(search_ended("s"), "completed"), 2);
+}
+END_TEST
+
 START_TEST(a_newer_database_is_refused_untouched) {
     ck_assert_int_eq(daemon_stop(daemon_start(""), SIGTERM), 0);
     sql("PRAGMA user_version = 99");
@@ -170,6 +191,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, trials_go_on_without_a_daemon_and_the_next_adopts_them);
     tcase_add_test(tests, a_dead_runners_tree_is_ended_before_the_retry);
     tcase_add_test(tests, a_failed_write_holds_the_search_and_costs_no_retry);
+    tcase_add_test(tests, a_nearly_full_disk_holds_the_search_until_there_is_room);
     tcase_add_test(tests, a_newer_database_is_refused_untouched);
     tcase_add_test(tests, a_search_that_cannot_be_restored_fails_alone);
     tcase_add_test(tests, a_home_has_one_daemon);
