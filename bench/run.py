@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpu import searches, sides, start, steps
+from cpu import searches, sides, start, steps, winner
 from cpu.steps import Training
 from cpu.workloads import BERT, DEBERTA, DISTILBERT, MINILM, ROBERTA, T5, XLM_ROBERTA
 from harness.setting import Setting
@@ -60,7 +60,7 @@ ROWS = {
     "load": Row(1.1, "256 clients report for a minute", daemon_rows.many_clients),
     "regret": Row(60, "Regret on recorded curves and test functions", regret.print_regret, False),
     "searches": Row(75, "20-trial searches against the Trainer's", searches.real_searches, False),
-    "winner": Row(5, "The Trainer with the settings that won --search", searches.winner, False),
+    "winner": Row(5, "The Trainer with the settings that won --search", winner.winner, False),
 }
 
 

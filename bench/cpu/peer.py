@@ -98,7 +98,8 @@ def suggest(trial: Any, name: str, values: dict[str, list[Any]]) -> Any:
 def search(settings: Settings, folder: str) -> dict[str, Any]:
     """With Optuna's default sampler and pruner."""
     trainer, task = new_trainer(settings, folder)
-    space = settings["space"]
+    space, clock = settings["space"], Clock()
+    trainer.add_callback(clock)
     best = trainer.hyperparameter_search(
         hp_space=lambda trial: {name: suggest(trial, name, space[name]) for name in space},
         compute_objective=lambda metrics: metrics[task.metric],
@@ -106,7 +107,7 @@ def search(settings: Settings, folder: str) -> dict[str, Any]:
         direction="maximize",
         backend="optuna",
     )
-    return {"params": best.hyperparameters, "objective": best.objective}
+    return {"params": best.hyperparameters, "objective": best.objective, "epochs": clock.epochs}
 
 
 def main() -> None:

@@ -1,16 +1,16 @@
-"""The rows of whole searches, and of what their winners score."""
+"""The rows of whole searches, and of what their winners score on other rows."""
 
-import json
 import math
 import statistics
+import sys
 import time
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from harness.daemon import new_daemon
-from harness.examples import Settings, read_examples, write_files
-from harness.setting import Setting, output_of
+from harness.examples import Settings, write_files
+from harness.setting import Setting
 from harness.table import Line, faster
 
 from cpu import workloads
@@ -21,91 +21,97 @@ SPACE = {
     "learning_rate": {"loguniform": [1e-6, 1e-4]},
     "per_device_train_batch_size": {"choice": [16, 32, 64, 128]},
 }
-# What the Trainer can't be given, as it would then train on other rows.
-SAMPLING_KEYS = {"max_train_samples", "max_eval_samples"}
-FILE_KEYS = {"test", "label", "target", "header", "validation_share"}
+
+
+@dataclass(frozen=True)
+class Contest:
+    name: str
+    rows: int
+    budget: dict[str, Any]
+    searched: Settings
+    held_out: Settings
+    seeds: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    epochs: float
+    params: Settings
+    scores: list[float]
+
+
+def new_contest(setting: Setting, name: str) -> Contest:
+    examples, rows = workloads.shuffled_examples(setting, name), setting.size(1000, 20)
+    task = workloads.task_settings(name, examples) | {"model": workloads.MINILM.hub_name}
+    task |= setting.size({}, {"num_train_epochs": 1})
+    cut = rows * 8 // 10
+
+    def judged_on(part: str, start: int, end: int) -> Settings:
+        folder = setting.folder / f"{name}-{part}"
+        folder.mkdir()
+        return task | write_files(folder, examples[:cut], examples[start:end])
+
+    budget = {"space": SPACE, "trials": setting.size(20, 2)}
+    searched, held_out = judged_on("searched", cut, rows), judged_on("held-out", rows, 2 * rows)
+    return Contest(name, rows, budget, searched, held_out, setting.size(3, 2))
+
+
+def held_out_scores(
+    contest: Contest, params: Settings, train: Callable[[Settings], list[Any]]
+) -> list[float]:
+    runs = (train(contest.held_out | params | {"seed": seed}) for seed in range(contest.seeds))
+    return [epochs[-1]["metrics"][METRICS[contest.name]] for epochs in runs]
+
+
+def peer_outcome(contest: Contest) -> Outcome:
+    start_s = time.perf_counter()
+    search = run_peer(contest.searched | contest.budget)
+    seconds = time.perf_counter() - start_s
+    scores = held_out_scores(contest, search["params"], lambda given: run_peer(given)["epochs"])
+    outcome = Outcome(seconds, len(search["epochs"]), search["params"], scores)
+    print(f"The Trainer on {contest.name}: {outcome}", file=sys.stderr, flush=True)
+    return outcome
+
+
+def our_outcome(setting: Setting, contest: Contest) -> Outcome:
+    spec = contest.budget | {"finetune": contest.searched, "objective": METRICS[contest.name]}
+    with new_daemon(setting, contest.name) as daemon:
+        start_s = time.perf_counter()
+        search = daemon.complete(spec)
+        seconds = time.perf_counter() - start_s
+        trials = daemon.get(f"searches/{search['name']}/trials")["trials"]
+    epochs = sum(trial["epochs"][-1]["epoch"] for trial in trials if trial["epochs"])
+    params = search["best"]["params"]
+    scores = held_out_scores(contest, params, lambda given: our_timings(setting, given).epochs)
+    return Outcome(seconds, epochs, params, scores)
 
 
 def scores_line(work: str, ours: list[float], peer: list[float]) -> Line:
-    """Level means no lower than the peer by two standard errors of the difference."""
-    sides = [(statistics.fmean(side), statistics.stdev(side)) for side in (ours, peer)]
-    error = math.hypot(*(spread for _, spread in sides)) / math.sqrt(len(ours))
-    cells = [f"{mean:.4f} ± {spread:.4f}" for mean, spread in sides]
-    met = sides[0][0] >= sides[1][0] - 2 * error
+    """Level means less than one standard error of the difference below the peer."""
+    means = [statistics.fmean(side) for side in (ours, peer)]
+    errors = [statistics.stdev(side) / math.sqrt(len(side)) for side in (ours, peer)]
+    cells = [f"{mean:.3f} ± {error:.3f}" for mean, error in zip(means, errors)]
+    met = means[0] >= means[1] - math.hypot(*errors)
     return Line(work, cells[0], cells[1], goal="level", met=met)
 
 
-def search_set(setting: Setting, name: str) -> Iterator[Line]:
-    examples = workloads.shuffled_examples(setting, name)
-    rows, trials = setting.size(1000, 20), setting.size(20, 2)
-    train, validation = examples[: rows * 8 // 10], examples[rows * 8 // 10 : rows]
-    task = workloads.task_settings(name, examples) | {"model": workloads.MINILM.hub_name}
-    task |= setting.size({}, {"num_train_epochs": 1})
-    settings = task | write_files(setting.folder, train, validation)
-    budget = {"space": SPACE, "trials": trials}
-    with new_daemon(setting, name) as daemon:
-        start_s = time.perf_counter()
-        ours = daemon.complete(budget | {"finetune": settings, "objective": METRICS[name]})
-        ours_s = time.perf_counter() - start_s
-    start_s = time.perf_counter()
-    peer = run_peer(settings | budget)
-    work = f"A {trials}-trial search: MiniLM, {rows:,} rows of {name}"
-    yield faster(work, ours_s, time.perf_counter() - start_s, 10)
-    held_out = task | write_files(setting.folder, train, examples[rows : 2 * rows])
-    yield held_out_line(setting, name, held_out | ours["best"]["params"], held_out | peer["params"])
+def describe(outcome: Outcome) -> str:
+    rate, batch = (outcome.params[name] for name in SPACE)
+    return f"{outcome.epochs:.3g}; {rate:.2g}, {batch}"
 
 
-def held_out_line(setting: Setting, name: str, ours: Settings, peer: Settings) -> Line:
-    seeds = [{"seed": seed} for seed in range(setting.size(3, 2))]
-    metric = METRICS[name]
-    return scores_line(
-        f"The winner's {metric} on held-out rows of {name}, {len(seeds)} seeds",
-        [our_timings(setting, ours | seed).epochs[-1]["metrics"][metric] for seed in seeds],
-        [run_peer(peer | seed)["epochs"][-1]["metrics"][metric] for seed in seeds],
-    )
+def lines(contest: Contest, ours: Outcome, peer: Outcome) -> Iterator[Line]:
+    name, trials = contest.name, contest.budget["trials"]
+    work = f"A {trials}-trial search: MiniLM, {contest.rows:,} rows of {name}"
+    yield faster(work, ours.seconds, peer.seconds, 10)
+    yield Line("Its epochs; its winner's rate and batch", describe(ours), describe(peer))
+    work = f"The winner's {METRICS[name]} on other rows, {contest.seeds} seeds"
+    yield scores_line(work, ours.scores, peer.scores)
 
 
 def real_searches(setting: Setting) -> Iterator[Line]:
-    for name in setting.size(list(METRICS), ["stsb"]):
-        yield from search_set(setting, name)
-
-
-def winner_settings(search: Any, folder: Path) -> Settings:
-    """The winner's predictions show which rows an automatic split held out."""
-    given = search["spec"]["finetune"] | search["best"]["params"]
-    if given.keys() & SAMPLING_KEYS:
-        raise RuntimeError(f"Choose a search without {' or '.join(sorted(SAMPLING_KEYS))}.")
-    workdir = Path(search["spec"]["workdir"])
-    train = read_examples(workdir / given["train"], given)
-    predictions = (Path(search["best"]["model_dir"]) / "predictions.jsonl").read_text()
-    lines = predictions.split("\n")[:-1]
-    validation = [{key: row[key] for key in train[0]} for row in map(json.loads, lines)]
-    if "validation" not in given:
-        held = {(row["text"], row.get("text_pair")) for row in validation}
-        train = [row for row in train if (row["text"], row.get("text_pair")) not in held]
-    settings = {key: value for key, value in given.items() if key not in FILE_KEYS}
-    return {"seed": search["best"]["seed"], **settings, **write_files(folder, train, validation)}
-
-
-def winner(setting: Setting) -> Iterator[Line]:
-    """Asks the user's own daemon, that of FTHPO_HOME."""
-    if not setting.search:
-        raise RuntimeError("Name a finished search with --search.")
-    search = json.loads(output_of(setting.build / "fthpo", "status", setting.search, "--json"))
-    best, objective = search["best"], search["objective"]
-    settings = winner_settings(search, setting.folder)
-    start_s = time.perf_counter()
-    epochs = run_peer(settings)["epochs"]
-    peer_s = time.perf_counter() - start_s
-    with new_daemon(setting) as daemon:
-        start_s = time.perf_counter()
-        again = daemon.complete({"finetune": settings, "space": {}, "objective": objective})
-        ours_s = time.perf_counter() - start_s
-    scores = [epoch["metrics"][objective["metric"]] for epoch in epochs]
-    pick = max if objective["direction"] == "maximize" else min
-    score = scores[-1] if objective["over"] == "last" else pick(scores)
-    params = ", ".join(f"{name} {value}" for name, value in best["params"].items())
-    work = f"The winner of {search['name']} ({params})"
-    yield Line(f"{work}: {objective['metric']}", f"{best['objective']:.4f}", f"{score:.4f}")
-    yield Line(f"{work}: trained again on every core", f"{again['best']['objective']:.4f}")
-    yield faster(f"{work}: time of that", ours_s, peer_s, 1)
+    contests = [new_contest(setting, name) for name in setting.size(list(METRICS), ["stsb"])]
+    peers = [peer_outcome(contest) for contest in contests]
+    for contest, peer in zip(contests, peers):
+        yield from lines(contest, our_outcome(setting, contest), peer)
