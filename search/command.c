@@ -5,15 +5,12 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "search/passing.h"
+#include "search/placeholder.h"
 #include "search/shell.h"
 #include "search/words.h"
 
 enum { MAX_COMMAND_BYTES = 64 << 10 };
-
-typedef struct {
-    size_t start, end;
-    char name[128];
-} Placeholder;
 
 typedef struct {
     const Json *params;
@@ -23,81 +20,9 @@ typedef struct {
 
 static const char *const built_in[] = {"args", "overrides", "dir", "seed", "trainer"};
 
-static bool is_name_byte(char byte) {
-    return g_ascii_isalnum(byte) || (guchar)byte >= 0x80 || (byte && strchr("_./@+-", byte));
-}
-
-/* Finds the next one after `found->end`. Braces around anything but a name are the user's own. */
-static bool next_placeholder(const char *text, Placeholder *found) {
-    for (const char *open = text + found->end; (open = strstr(open, "{{")); open++) {
-        const char *name = open + 2 + strspn(open + 2, " ");
-        size_t length = 0;
-        while (is_name_byte(name[length]))
-            length++;
-        const char *close = name + length + strspn(name + length, " ");
-        if (length == 0 || strchr(".-0123456789", *name) || strncmp(close, "}}", 2) != 0)
-            continue;
-        *found = (Placeholder){.start = open - text, .end = close + 2 - text};
-        g_strlcpy(found->name, name, MIN(length + 1, sizeof found->name));
-        return true;
-    }
-    return false;
-}
-
-/* The texts of a command: its one string, or each of its list. */
-#define EACH_TEXT(text, command)                                                                   \
-    for (const Json *(text) = cJSON_IsArray(command) ? (command)->child : (command); (text);       \
-         (text) = cJSON_IsArray(command) ? (text)->next : NULL)
-
-static bool is_shell(const char *word) {
-    static const char *const shells[] = {"sh", "bash", "dash", "zsh", NULL};
-    const char *slash = strrchr(word, '/');
-    return g_strv_contains(shells, slash ? slash + 1 : word);
-}
-
-/* The first word after a shell's own options, or NULL. `is_code` says whether -c was among them. */
-static const Json *shell_operand(const Json *shell, bool *is_code) {
-    static const char *const with_file[] = {"--rcfile", "--init-file", NULL};
-    const Json *word = shell->next;
-    for (; word && strspn(word->valuestring, "-+") > 0; word = word->next) {
-        const char *option = word->valuestring, *letters = option[1] == '-' ? "" : option;
-        *is_code |= strchr(letters, 'c') != NULL;
-        if (word->next && (strpbrk(letters, "oO") || g_strv_contains(with_file, option)))
-            word = word->next;
-    }
-    return word;
-}
-
-/* The text that a shell reads as code, or NULL. In a list, the shell may follow a launcher such as
- * `env` or `conda run`. */
-static const Json *script_in(const Json *command) {
-    if (!cJSON_IsArray(command))
-        return command;
-    bool is_code = false;
-    const Json *word = command->child;
-    while (word && !is_code)
-        word = is_shell(word->valuestring) ? shell_operand(word, &is_code) : word->next;
-    return word;
-}
-
-static bool holds_placeholder(const Json *command, bool (*wanted)(const char *name)) {
-    EACH_TEXT(text, command)
-    for (Placeholder found = {0}; next_placeholder(text->valuestring, &found);)
-        if (wanted(found.name))
-            return true;
-    return false;
-}
-
-static bool passes_parameters(const char *name) {
-    return !g_str_equal(name, "dir") && !g_str_equal(name, "seed");
-}
-
-static bool is_trainer(const char *name) {
-    return g_str_equal(name, "trainer");
-}
-
 bool command_sets_trainer(const Spec *spec) {
-    return holds_placeholder(spec->command, is_trainer);
+    g_autoptr(Json) extremes = space_extremes(&spec->space);
+    return placeholder_is_in(spec->command, "trainer") && !json_get(extremes, "trainer");
 }
 
 /* The words end in NULL. A parameter goes before a built-in placeholder of the same name. */
@@ -145,7 +70,7 @@ static char *fill_script(const char *text, const Filling *filling) {
     g_autoptr(GString) body = g_string_new("");
     Script script = {.assignments = g_string_new(""), .body = body};
     Placeholder found = {0};
-    for (size_t done = 0; next_placeholder(text, &found); done = found.end) {
+    for (size_t done = 0; placeholder_next(text, &found); done = found.end) {
         g_auto(GStrv) words = words_for(found.name, filling);
         g_string_append_len(body, text + done, (gssize)(found.start - done));
         append_words(&script, words, scan.contexts[found.start]);
@@ -157,7 +82,7 @@ static char *fill_script(const char *text, const Filling *filling) {
 static char *fill_word(const char *text, const Filling *filling) {
     GString *word = g_string_new("");
     Placeholder found = {0};
-    for (size_t done = 0; next_placeholder(text, &found); done = found.end) {
+    for (size_t done = 0; placeholder_next(text, &found); done = found.end) {
         g_auto(GStrv) words = words_for(found.name, filling);
         g_autofree char *joined = g_strjoinv(" ", words);
         g_string_append(g_string_append_len(word, text + done, (gssize)(found.start - done)),
@@ -168,7 +93,7 @@ static char *fill_word(const char *text, const Filling *filling) {
 
 static void push_filled(Json *argv, const char *text, bool script, const Filling *filling) {
     Placeholder found = {0};
-    if (!script && next_placeholder(text, &found) && found.start == 0 && !text[found.end]) {
+    if (!script && placeholder_next(text, &found) && found.start == 0 && !text[found.end]) {
         g_auto(GStrv) words = words_for(found.name, filling);
         for (int i = 0; words[i]; i++)
             json_push(argv, cJSON_CreateString(words[i]));
@@ -178,30 +103,15 @@ static void push_filled(Json *argv, const char *text, bool script, const Filling
     json_push(argv, cJSON_CreateString(filled));
 }
 
-static void push_string_command(Json *argv, const char *text, bool add_args,
-                                const Filling *filling) {
-    g_autoptr(GString) script = g_string_new(text);
-    g_auto(ShellScan) scan = shell_scan(text);
-    if (add_args && scan.arguments_at >= 0)
-        g_string_insert(script, scan.arguments_at, " {{args}}");
-    json_push(argv, cJSON_CreateString("/bin/sh"));
-    json_push(argv, cJSON_CreateString("-c"));
-    push_filled(argv, script->str, true, filling);
-}
-
 Json *command_argv(const Spec *spec, const Json *params, const char *dir, int64_t seed) {
     const Filling filling = {params, dir, seed};
-    bool add_args = !holds_placeholder(spec->command, passes_parameters);
-    Json *argv = json_array();
-    if (cJSON_IsString(spec->command)) {
-        push_string_command(argv, spec->command->valuestring, add_args, &filling);
-        return argv;
-    }
-    const Json *script = script_in(spec->command);
-    JSON_EACH (text, spec->command)
+    g_autoptr(Json) command = passing_complete(spec->command);
+    const Json *script = shell_script_in(command);
+    Json *argv = cJSON_IsString(command)
+                     ? cJSON_CreateStringArray((const char *[]){"/bin/sh", "-c"}, 2)
+                     : json_array();
+    EACH_TEXT (text, command)
         push_filled(argv, text->valuestring, text == script, &filling);
-    if (add_args)
-        push_filled(argv, "{{args}}", false, &filling);
     return argv;
 }
 
@@ -227,7 +137,7 @@ static bool check_name(const char *name, const Json *extremes, Error *error) {
 
 static bool check_text(const char *text, bool script, const Json *extremes, Error *error) {
     g_auto(ShellScan) scan = shell_scan(text);
-    for (Placeholder found = {0}; next_placeholder(text, &found);) {
+    for (Placeholder found = {0}; placeholder_next(text, &found);) {
         ShellContext context = script ? scan.contexts[found.start] : SHELL_BARE;
         if (context != SHELL_COMMENT && !check_name(found.name, extremes, error))
             return false;
@@ -245,9 +155,9 @@ static bool check_text(const char *text, bool script, const Json *extremes, Erro
 
 bool command_check(const Json *command, const Space *space, Error *error) {
     g_autoptr(Json) extremes = space_extremes(space);
-    const Json *script = script_in(command);
+    const Json *script = shell_script_in(command);
     size_t bytes = 0;
-    EACH_TEXT(text, command) {
+    EACH_TEXT (text, command) {
         if ((bytes += strlen(text->valuestring) + 1) > MAX_COMMAND_BYTES)
             return error_in_field(error, "command", "is over 64 KiB; move it to a script file");
         if (!check_text(text->valuestring, text == script, extremes, error))

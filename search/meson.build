@@ -23,6 +23,8 @@ search_dep = declare_dependency(
     'keys.c',
     'overrides.c',
     'parameter.c',
+    'passing.c',
+    'placeholder.c',
     'plan.c',
     'propose.c',
     'shell.c',

@@ -96,52 +96,81 @@ static bool at_word_start(const Scanner *scanner) {
     return scanner->at == 0 || strchr(" \t\n;&|(", scanner->text[scanner->at - 1]);
 }
 
-/* The length of a word that closes a compound command here, or 0. */
-static size_t closing_word(const Scanner *scanner) {
+static bool at_closing_word(const Scanner *scanner) {
     static const char *const words[] = {"done", "fi", "esac", "}"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (looking_at(scanner, words[i]) && strchr(" \t\n;&", rest(scanner)[strlen(words[i])]))
-            return strlen(words[i]);
-    return 0;
+        if (looking_at(scanner, words[i]) && strchr(" \t\n;&|<>", rest(scanner)[strlen(words[i])]))
+            return true;
+    return false;
 }
 
-/* Returns whether arguments could follow what it read. */
-static bool scan_token(Scanner *scanner, bool starts_command) {
-    if (starts_command && closing_word(scanner)) {
-        pass(scanner, closing_word(scanner), SHELL_BARE);
-        return false;
-    }
+/* Not the & of 2>&1 or of &>, nor the | of >|. */
+static bool at_separator(const Scanner *scanner) {
+    bool redirects = (scanner->at > 0 && strchr("<>", scanner->text[scanner->at - 1])) ||
+                     looking_at(scanner, "&>");
+    return looking_at(scanner, ";") || (strchr("&|", *rest(scanner)) && !redirects);
+}
+
+/* Returns whether it was a pipe. */
+static bool scan_separator(Scanner *scanner) {
+    bool is_pipe = looking_at(scanner, "|") && !looking_at(scanner, "||");
+    pass(scanner, looking_at(scanner, "||") || looking_at(scanner, "|&") ? 2 : 1, SHELL_BARE);
+    return is_pipe;
+}
+
+static void scan_token(Scanner *scanner) {
     if (looking_at(scanner, "(")) {
         pass(scanner, 1, SHELL_BARE);
         scan_code(scanner, ')');
-        return false;
-    }
-    if (looking_at(scanner, "<<"))
+    } else if (looking_at(scanner, "<<")) {
         scan_delimiter(scanner);
-    else if (strchr("'\"", *rest(scanner)))
+    } else if (strchr("'\"", *rest(scanner))) {
         scan_quoted(scanner);
-    else
+    } else {
         scan_piece(scanner, SHELL_BARE);
-    return true;
+    }
+}
+
+static bool at_comment(const Scanner *scanner) {
+    return looking_at(scanner, "#") && at_word_start(scanner);
+}
+
+/* A backslash that joins two lines counts as a blank too. */
+static bool pass_blank(Scanner *scanner) {
+    size_t length = looking_at(scanner, "\\\n") ? 2 : strspn(rest(scanner), " \t");
+    pass(scanner, length, SHELL_BARE);
+    return length > 0;
+}
+
+static void scan_command(Scanner *scanner, char closer, bool piped) {
+    ShellCommand command = {.start = scanner->at,
+                            .piped = piped,
+                            .closed = at_closing_word(scanner) || looking_at(scanner, "(")};
+    while (*rest(scanner) && *rest(scanner) != closer && !looking_at(scanner, "\n") &&
+           !at_separator(scanner) && !at_comment(scanner)) {
+        if (pass_blank(scanner))
+            continue;
+        scan_token(scanner);
+        command.end = scanner->at;
+    }
+    if (scanner->depth == 1)
+        g_array_append_val(scanner->scan.commands, command);
 }
 
 static void scan_code(Scanner *scanner, char closer) {
     if (++scanner->depth > MAX_NESTING)
         pass(scanner, scanner->length, SHELL_LITERAL);
-    for (bool starts_command = true; *rest(scanner) && *rest(scanner) != closer;) {
-        char next = *rest(scanner);
-        if (next == '\n') {
+    for (bool piped = false; *rest(scanner) && *rest(scanner) != closer;) {
+        if (looking_at(scanner, "\n")) {
             scan_line_end(scanner);
-        } else if (next == '#' && at_word_start(scanner)) {
+        } else if (at_comment(scanner)) {
             pass(scanner, strcspn(rest(scanner), "\n"), SHELL_COMMENT);
-        } else if (strchr(" \t;&", next)) {
-            pass(scanner, 1, SHELL_BARE);
-        } else {
-            bool open = scan_token(scanner, starts_command);
-            scanner->scan.arguments_at = open ? (gssize)scanner->at : -1;
-            starts_command = false;
+        } else if (at_separator(scanner)) {
+            piped = scan_separator(scanner);
+        } else if (!pass_blank(scanner)) {
+            scan_command(scanner, closer, piped);
+            piped = false;
         }
-        starts_command |= strchr("\n;&", next) != NULL;
     }
     pass(scanner, 1, SHELL_BARE);
     scanner->depth--;
@@ -149,7 +178,8 @@ static void scan_code(Scanner *scanner, char closer) {
 
 ShellScan shell_scan(const char *script) {
     Scanner scanner = {.text = script, .length = strlen(script)};
-    scanner.scan = (ShellScan){.contexts = g_malloc0(scanner.length + 1), .arguments_at = -1};
+    scanner.scan = (ShellScan){.contexts = g_malloc0(scanner.length + 1),
+                               .commands = g_array_new(false, false, sizeof(ShellCommand))};
     scan_code(&scanner, '\0');
     g_queue_clear_full(&scanner.delimiters, g_free);
     return scanner.scan;
@@ -157,4 +187,34 @@ ShellScan shell_scan(const char *script) {
 
 void shell_scan_clear(ShellScan *scan) {
     g_clear_pointer(&scan->contexts, g_free);
+    g_clear_pointer(&scan->commands, g_array_unref);
+}
+
+static bool is_shell(const char *word) {
+    static const char *const shells[] = {"sh", "bash", "dash", "zsh", NULL};
+    const char *slash = strrchr(word, '/');
+    return g_strv_contains(shells, slash ? slash + 1 : word);
+}
+
+/* The first word after a shell's own options, or NULL. `is_code` says whether -c was among them. */
+static Json *shell_operand(const Json *shell, bool *is_code) {
+    static const char *const with_file[] = {"--rcfile", "--init-file", NULL};
+    Json *word = shell->next;
+    for (; word && strspn(word->valuestring, "-+") > 0; word = word->next) {
+        const char *option = word->valuestring, *letters = option[1] == '-' ? "" : option;
+        *is_code |= strchr(letters, 'c') != NULL;
+        if (word->next && (strpbrk(letters, "oO") || g_strv_contains(with_file, option)))
+            word = word->next;
+    }
+    return word;
+}
+
+Json *shell_script_in(const Json *command) {
+    if (!cJSON_IsArray(command))
+        return (Json *)command;
+    bool is_code = false;
+    Json *word = command->child;
+    while (word && !is_code)
+        word = is_shell(word->valuestring) ? shell_operand(word, &is_code) : word->next;
+    return word;
 }

@@ -3,6 +3,7 @@
 
 #include "scheduler/core/own_work.h"
 #include "scheduler/core/searches.h"
+#include "search/passing.h"
 
 enum { CLUSTER_PARALLEL = 8, MOST_ACTIVE_SEARCHES = 1000, SUFFIX_ROOM = 12 };
 
@@ -72,6 +73,13 @@ void search_answer_submitter(Scheduler *scheduler, Search *search) {
         search_end(scheduler, search, SEARCH_CANCELLED, NULL);
 }
 
+static void warn_of_command(Scheduler *scheduler, Search *search) {
+    const Spec *spec = search->spec;
+    g_autofree char *doubt = spec->command ? passing_doubt(spec->command, &spec->space) : NULL;
+    if (doubt)
+        search_warn(scheduler, search, "parameters_not_passed", doubt);
+}
+
 bool search_submit(Scheduler *scheduler, Search *search, Call *call, Error *error) {
     g_autoptr(Spec) spec = g_steal_pointer(&call->spec);
     Need need;
@@ -86,6 +94,7 @@ bool search_submit(Scheduler *scheduler, Search *search, Call *call, Error *erro
     search->need = need;
     search->submitter = call;
     search_store_spec(scheduler, search);
+    warn_of_command(scheduler, search);
     if (!search_is_external(search))
         make_folder(scheduler, search);
     if (!record->prepared) {

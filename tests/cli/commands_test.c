@@ -48,6 +48,14 @@ START_TEST(a_command_needs_no_spec) {
 }
 END_TEST
 
+START_TEST(a_parameter_that_no_placeholder_passes_gets_a_warning) {
+    write_grid("grid", "", "");
+    assert_lacks(run_ok("fthpo check grid.yaml"), "Warning");
+    assert_contains(run_ok("fthpo check grid.yaml --space 'y=int(1,2)'"),
+                    "Warning (parameters_not_passed): the command doesn't pass `y` on");
+}
+END_TEST
+
 START_TEST(fine_tuning_needs_no_spec) {
     GString *rows = g_string_new("first,second,kind\n");
     for (int i = 0; i < 40; i++)
@@ -197,6 +205,7 @@ Suite *test_suite(void) {
     tcase_add_test(commands, equal_failures_are_shown_once_with_their_advice);
     tcase_add_test(commands, warnings_reach_the_report);
     tcase_add_test(commands, a_command_needs_no_spec);
+    tcase_add_test(commands, a_parameter_that_no_placeholder_passes_gets_a_warning);
     tcase_add_test(commands, fine_tuning_needs_no_spec);
     tcase_add_test(commands, a_spec_is_overridden_and_runs_in_its_own_folder);
     tcase_add_test(commands, check_keeps_nothing_and_a_bad_spec_exits_2);

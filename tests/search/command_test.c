@@ -1,4 +1,5 @@
 #include "search/command.h"
+#include "search/passing.h"
 #include "tests/search/fixtures.h"
 
 #define SHOW "printf '<%s>' "
@@ -68,6 +69,79 @@ START_TEST(placeholders_give_their_words) {
 }
 END_TEST
 
+#define IN_LIST(script) "[\"env\", \"bash\", \"-c\", \"" script "\"]"
+static const char *const without_placeholder[] = {
+    "./show | tee log",
+    "./show 2>&1 | /usr/bin/tee -a log | grep . # why",
+    "./show \\\n  |\n  awk '{print}'",
+    "echo | ./show",
+    "false || ./show >&1",
+    "cd . && A=\"$(echo 1 | cat)\" ./show; ",
+    "bash -c './show'",
+    "bash -ec 'cd . && ./show | tee log' 2>&1 | cat",
+    "env A=1 sh -c \"./show\"",
+    "sh -c './show \"$@\"' name",
+    IN_LIST("./show"),
+    IN_LIST("./show |& tee log"),
+    IN_LIST("./show | awk '{print $0 $99}'"),
+    IN_LIST("sh -c './show'"),
+    "[\"sh\", \"-c\", \"./show \\\"$@\\\"\", \"name\"]"};
+
+START_TEST(with_no_placeholder_the_program_gets_the_parameters) {
+    write_text("show", "#!/bin/sh\n" SHOW "\"$@\"; echo");
+    Json *params = parse_json("{}");
+    json_set_string(params, "v", AWKWARD);
+    ck_assert_str_eq(output_of(without_placeholder[_i], params), "<--v><" AWKWARD ">\n");
+}
+END_TEST
+
+static const char *const doubts[][2] = {
+    {"train", NULL},
+    {"cd a; A='b c'; . env.sh && conda activate x && train | tee log", NULL},
+    {"prepare && train {{args}} && test", NULL},
+    {"train {{n}}", NULL},
+    {"train {{trainer}}", NULL},
+    {"for i in 1; do echo $FTHPO_PARAMS; done", NULL},
+    {"train {{v}}", "doesn't pass `n` on"},
+    {"for i in 1; do train; done >log", "doesn't pass `n` on"},
+    {"(cd a && train) | tee log", "doesn't pass `n` on"},
+    {"bash -c train\\ fast", "doesn't pass `n` on"},
+    {"train || true", "go to `true`"},
+    {"train | python parse.py", "go to `python parse.py`"},
+    {"bash -c 'train; echo done'", "go to `echo done`"},
+    {IN_LIST("train && evaluate"), "go to `evaluate`"}};
+
+START_TEST(parameters_that_may_not_arrive_are_pointed_out) {
+    const Spec *spec = spec_of(spec_text(doubts[_i][0]));
+    g_autofree char *doubt = passing_doubt(spec->command, &spec->space);
+    assert_contains(doubt ? doubt : "no doubt", doubts[_i][1] ? doubts[_i][1] : "no doubt");
+}
+END_TEST
+
+START_TEST(any_text_is_completed_without_losing_a_byte) {
+    static const char *const pieces[] = {"a",  " ",  "|",   "&",    ";",      "\n", "\\",
+                                         "'",  "\"", "(",   ")",    "$",      "`",  "#",
+                                         "<<", ">",  "tee", "done", "sh -c ", "é"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 3000; round++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int i = 0; i < 8; i++)
+            g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+        g_autoptr(Json) command = cJSON_CreateString(text->str), whole = passing_complete(command);
+        const char *left = text->str;
+        for (const char *at = whole->valuestring; *at; at++)
+            left += *at == *left;
+        ck_assert_msg(!*left, "%s became %s", text->str, whole->valuestring);
+    }
+}
+END_TEST
+
+START_TEST(a_parameter_named_trainer_is_only_a_parameter) {
+    ck_assert(!command_sets_trainer(
+        spec_of("objective: loss\ncommand: x {{trainer}}\nspace: {trainer: {choice: [a, b]}}")));
+}
+END_TEST
+
 START_TEST(a_script_files_own_flag_is_not_the_shells) {
     ck_assert(g_file_set_contents("train.sh", SHOW "\"$@\"", -1, NULL));
     ck_assert_str_eq(output_of("[\"bash\", \"train.sh\", \"-c\", \"{{v}}\"]",
@@ -115,6 +189,12 @@ Suite *test_suite(void) {
     TCase *tests = test_case(suite, "command");
     tcase_add_loop_test(tests, a_value_arrives_as_text_wherever_it_stands, 0, G_N_ELEMENTS(places));
     tcase_add_loop_test(tests, placeholders_give_their_words, 0, G_N_ELEMENTS(fillings));
+    tcase_add_loop_test(tests, with_no_placeholder_the_program_gets_the_parameters, 0,
+                        G_N_ELEMENTS(without_placeholder));
+    tcase_add_loop_test(tests, parameters_that_may_not_arrive_are_pointed_out, 0,
+                        G_N_ELEMENTS(doubts));
+    tcase_add_test(tests, any_text_is_completed_without_losing_a_byte);
+    tcase_add_test(tests, a_parameter_named_trainer_is_only_a_parameter);
     tcase_add_test(tests, a_script_files_own_flag_is_not_the_shells);
     tcase_add_test(tests, hydra_gets_text_as_text);
     tcase_add_loop_test(tests, a_command_that_cannot_work_is_refused, 0, G_N_ELEMENTS(refusals));
