@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "cli/local_daemon.h"
-#include "cli/suggest.h"
 #include "common/http_client.h"
 
 enum {

@@ -65,8 +65,7 @@ const Command commands[] = {
                  "fthpo run nli.yaml --trials 40 --set finetune.max_length=128\n"
                  "fthpo run --model bert-base-uncased --train train.csv "
                  "--text premise,hypothesis --label label\n"
-                 "fthpo run --space 'lr=loguniform(1e-6,1e-4)' --objective eval_loss "
-                 "-- python train.py",
+                 "fthpo run " COMMAND_SEARCH_EXAMPLE,
      .run = run_command},
     {.name = "submit",
      .operands = "[SPEC]",
@@ -128,7 +127,8 @@ const Command commands[] = {
      .operands = "[SEARCH] TRIAL",
      .options = "follow raw json",
      .summary = "Print one trial's output",
-     .details = "TRIAL is a number, or best. Trial 0 is the preparation of the data and the model.",
+     .details = "TRIAL is a number, or best. Trial 0 is the preparation of the data and the model. "
+                "The API gives a log as plain text, so --json does too.",
      .examples = "fthpo logs nli 3 -f",
      .run = logs_command},
 
@@ -221,6 +221,22 @@ const Command commands[] = {
     {0},
 };
 
+/* What other tools call ours. */
+static const char *synonym_of(const char *name) {
+    static const char *const synonyms[][2] = {{"list|ls|ps|top|watch", "status"},
+                                              {"stop|kill|abort", "cancel"},
+                                              {"delete|remove", "rm"},
+                                              {"start|train|tune|search|sweep|agent", "run"},
+                                              {"dashboard|ui", "open"},
+                                              {"version", "--version"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
+        g_auto(GStrv) words = g_strsplit(synonyms[i][0], "|", -1);
+        if (g_strv_contains((const char *const *)words, name))
+            return synonyms[i][1];
+    }
+    return NULL;
+}
+
 const Command *command_named(const char *name, Error *error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const Command *command = commands; command->name; command++) {
@@ -229,7 +245,11 @@ const Command *command_named(const char *name, Error *error) {
         g_ptr_array_add(names, (char *)command->name);
     }
     error_set(error, ERROR_INPUT, "there is no command '%s'", name);
-    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+    if (*name == '-')
+        error_append(error, "; options go after the command, as in `fthpo status --json`");
+    else if (synonym_of(name))
+        error_append(error, "; did you mean %s?", synonym_of(name));
+    else if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         error_append(error, "; did you mean `fthpo run %s`?", name);
     else if (!suggest(error, name, names))
         error_append(error, "; `fthpo --help` lists them");

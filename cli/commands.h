@@ -4,6 +4,9 @@
 
 #include "common/error.h"
 
+#define COMMAND_SEARCH_EXAMPLE                                                                     \
+    "--space 'lr=loguniform(1e-6,1e-4)' --objective eval_loss -- python train.py"
+
 typedef struct Invocation Invocation;
 
 typedef struct {

@@ -9,12 +9,19 @@
 #include "cli/trial_list.h"
 
 static const char *format_of(const Invocation *call) {
-    const char *path = option(call, "output") ? option(call, "output") : "";
+    g_autofree char *path =
+        g_ascii_strdown(option(call, "output") ? option(call, "output") : "", -1);
     if (option(call, "format"))
         return option(call, "format");
     if (option(call, "json") || g_str_has_suffix(path, ".json"))
         return "json";
-    return g_str_has_suffix(path, ".html") ? "html" : "csv";
+    if (g_str_has_suffix(path, ".html") || g_str_has_suffix(path, ".htm"))
+        return "html";
+    if (g_regex_match_simple("\\.(xlsx?|ods|tsv|jsonl|parquet|ya?ml|pdf)$", path, G_REGEX_RAW, 0))
+        screen_line(call->err, YELLOW,
+                    "%s gets CSV, whatever its name; the other formats are json and html.",
+                    option(call, "output"));
+    return "csv";
 }
 
 static void print(const GString *content) {

@@ -67,8 +67,8 @@ static void append_setting(GString *spec, const char *key, const Json *value) {
 
 /* A spec's paths start from its own folder. */
 static Json *path_from(const char *spec_path, const char *path) {
-    g_autofree char *spec = g_canonicalize_filename(spec_path, NULL);
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *spec = absolute_path(spec_path);
+    g_autofree char *whole = absolute_path(path);
     size_t folder_length = (size_t)(strrchr(spec, '/') + 1 - spec);
     return cJSON_CreateString(whole + (strncmp(spec, whole, folder_length) ? 0 : folder_length));
 }

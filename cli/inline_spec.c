@@ -55,8 +55,7 @@ static bool add_command(Json *spec, const Invocation *call, Error *error) {
     if (!call->program[0] || !option(call, "space") || !option(call, "objective"))
         return error_set(error, ERROR_INPUT,
                          "a search over a command needs --space, --objective and the command, as "
-                         "in:\nfthpo %s --space 'lr=loguniform(1e-6,1e-4)' --objective eval_loss "
-                         "-- python train.py",
+                         "in:\nfthpo %s " COMMAND_SEARCH_EXAMPLE,
                          call->command->name);
     Json *words = json_add(spec, "command", json_array());
     for (char **word = call->program; *word; word++)

@@ -65,8 +65,12 @@ static const Option *find_option(const Command *command, const char *word, Error
             return *each;
     }
     error_set(error, ERROR_INPUT, "%s has no option %s", command->name, word);
-    if (!suggest(error, word, names))
-        error_append(error, "; `fthpo %s --help` lists them", command->name);
+    if (suggest(error, word, names))
+        return NULL;
+    error_append(error, "; `fthpo %s --help` lists them", command->name);
+    if (command->takes_program)
+        error_append(error, ".\n--set KEY=VALUE changes any key of the spec, and your own command, "
+                            "with its options, goes after --");
     return NULL;
 }
 
@@ -108,7 +112,8 @@ static bool check_operands(const Invocation *call, Error *error) {
     for (char **name = names; *name; name++)
         least += **name != '[';
     if (call->operands->len > most)
-        error_set(error, ERROR_INPUT, "unexpected '%s'", operand(call, most));
+        error_set(error, ERROR_INPUT, "unexpected '%s'%s", operand(call, most),
+                  command->takes_program ? "; your own command goes after --" : "");
     else if (call->operands->len < least)
         error_set(error, ERROR_INPUT, "%s needs %s", command->name,
                   names[g_strv_length(names) - 1]);

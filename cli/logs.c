@@ -1,5 +1,7 @@
 #include "cli/logs.h"
 
+#include <unistd.h>
+
 #include "cli/lookup.h"
 #include "cli/safe_text.h"
 
@@ -16,7 +18,8 @@ typedef struct {
 static void print_held(Reader *reader, bool last) {
     g_autoptr(GString) safe = g_string_new(NULL);
     GString *held = reader->held;
-    bool raw = option(reader->call, "raw") || option(reader->call, "json");
+    bool raw =
+        option(reader->call, "raw") || (option(reader->call, "json") && !isatty(STDOUT_FILENO));
     size_t used = raw ? held->len : safe_output(safe, held->str, held->len, last);
     fwrite(raw ? held->str : safe->str, 1, raw ? held->len : safe->len, stdout);
     fflush(stdout);

@@ -7,7 +7,6 @@
 #include "cli/format.h"
 #include "cli/lookup.h"
 #include "cli/submission.h"
-#include "cli/suggest.h"
 #include "cli/view_search.h"
 
 enum { REPORT_TOP = 20, EXIT_INTERRUPTED = 128 + SIGINT };

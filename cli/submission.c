@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/inline_spec.h"
+#include "common/paths.h"
 
 enum { LARGEST_SPEC_BYTES = 4 << 20 };
 
@@ -33,7 +34,7 @@ static const char *script_of(char **program) {
 
 static void add_defaults(Json *body, const char *name_from, const char *folder) {
     Json *defaults = json_add(body, "defaults", json_object());
-    g_autofree char *name = stem_of(name_from), *workdir = g_canonicalize_filename(folder, NULL);
+    g_autofree char *name = stem_of(name_from), *workdir = absolute_path(folder);
     json_set_string(defaults, "name", name);
     json_set_string(defaults, "workdir", workdir);
     json_add(defaults, "env", environment());
@@ -57,16 +58,31 @@ static char *read_spec(const char *path, Error *error) {
     return NULL;
 }
 
-static bool add_spec_file(Json *body, const Invocation *call, const char *path, Error *error) {
+static bool is_named_like(const char *pattern, const char *path) {
+    return g_regex_match_simple(pattern, path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool check_is_spec(const Invocation *call, const char *path, Error *error) {
     const char *misplaced = inline_spec_part(call);
     if (misplaced)
         return error_set(error, ERROR_INPUT,
                          "--%s is for a search with no spec file; change %s with --set KEY=VALUE",
                          misplaced, path);
-    if (g_regex_match_simple("\\.(csv|tsv|jsonl)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (is_named_like("\\.(csv|tsv|jsonl)$", path))
         return error_set(error, ERROR_INPUT,
                          "%s is data, not a spec; `fthpo init %s` writes a spec for it", path,
                          path);
+    if (is_named_like("\\.(py|sh)$", path))
+        return error_set(error, ERROR_INPUT,
+                         "%s is a script, not a spec; its command goes after --, as in:\n"
+                         "fthpo %s " COMMAND_SEARCH_EXAMPLE,
+                         path, call->command->name);
+    return true;
+}
+
+static bool add_spec_file(Json *body, const Invocation *call, const char *path, Error *error) {
+    if (!check_is_spec(call, path, error))
+        return false;
     g_autofree char *text = read_spec(path, error), *folder = g_path_get_dirname(path);
     bool named = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_prefix(path, "/dev/");
     if (!text)
@@ -92,28 +108,24 @@ static void add_override(Json *overrides, const char *key, Json *value) {
     cJSON_Delete(value);
 }
 
-static Json *objective_of(const char *metric, const char *direction) {
-    if (!direction)
-        return cJSON_CreateString(metric);
-    Json *objective = json_object();
-    json_set_string(objective, "metric", metric);
-    json_set_string(objective, "direction", direction);
-    return objective;
+/* The spec's `over` stays. Its direction belonged to its own metric, and goes. */
+static void add_objective(Json *overrides, const char *metric, const char *direction) {
+    if (metric)
+        add_override(overrides, "objective.metric", cJSON_CreateString(metric));
+    if (metric || direction)
+        add_override(overrides, "objective.direction",
+                     direction ? cJSON_CreateString(direction) : cJSON_CreateNull());
 }
 
 static bool add_shorthands(Json *overrides, const Invocation *call, Error *error) {
-    const char *metric = option(call, "objective"), *direction = option(call, "direction");
     int64_t trials = 0;
     if (!option_count(call, "trials", &trials, error))
         return false;
-    if (direction && !metric)
-        return error_set(error, ERROR_INPUT, "--direction needs --objective METRIC");
     if (trials)
         add_override(overrides, "trials", cJSON_CreateNumber((double)trials));
     if (option(call, "name"))
         add_override(overrides, "name", cJSON_CreateString(option(call, "name")));
-    if (metric)
-        add_override(overrides, "objective", objective_of(metric, direction));
+    add_objective(overrides, option(call, "objective"), option(call, "direction"));
     return true;
 }
 

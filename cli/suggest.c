@@ -4,15 +4,6 @@
 
 #include "common/text.h"
 
-bool error_append(Error *error, const char *format, ...) {
-    size_t used = strlen(error->message);
-    va_list arguments;
-    va_start(arguments, format);
-    g_vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 bool suggest(Error *error, const char *word, const GPtrArray *candidates) {
     g_autofree const char **names = g_new0(const char *, candidates->len + 1);
     for (guint i = 0; i < candidates->len; i++)

@@ -55,9 +55,9 @@ void view_winner(Screen *screen, const Json *search, const Json *trial) {
 void view_failure(Screen *screen, const Json *failure, bool traceback) {
     const char *message = json_string(failure, "message", "");
     const char *trace = traceback ? json_string(failure, "traceback", "") : "";
-    if (*trace)
+    if (!strstr(message, trace))
         screen_block(screen, PLAIN, 2, trace);
-    if (!strstr(trace, message))
+    if (strstr(message, trace) || !strstr(trace, message))
         screen_prose(screen, PLAIN, 2, message);
     if (json_string(failure, "advice", NULL)) {
         screen_add(screen, YELLOW, "  Advice: ");

@@ -55,3 +55,10 @@ bool error_prefix(Error *error, const char *format, ...) {
     store(error, error->kind, message);
     return false;
 }
+
+bool error_append(Error *error, const char *format, ...) {
+    FORMATTED(more, format);
+    g_autofree char *message = g_strconcat(error->message, more, NULL);
+    store(error, error->kind, message);
+    return false;
+}

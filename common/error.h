@@ -30,3 +30,5 @@ bool error_from_errno(Error *error, const char *format, ...) G_GNUC_PRINTF(2, 3)
 bool error_from_glib(Error *error, ErrorKind kind, GError *cause);
 /* Puts the text and ": " before the message. */
 bool error_prefix(Error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Puts the text after the message. */
+bool error_append(Error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -96,6 +96,17 @@ static bool refuse(const char *name, char *message, Error *error) {
     return error_in_field(error, field, "%s", owned);
 }
 
+/* `lr`, `batch_size` and `epochs` are many edits from the names that they stand for. */
+static const char *likely_meant(const char *name, const char *const *names) {
+    if (g_str_equal(name, "lr"))
+        return "learning_rate";
+    const char *nearest = text_nearest(name, names);
+    for (; *names && text_distance(name, nearest) > 2; names++)
+        if (g_str_has_suffix(*names, name) || g_str_has_prefix(*names, name))
+            return *names;
+    return nearest;
+}
+
 const FinetuneSetting *finetune_setting_find(const char *name, Error *error) {
     const char *names[G_N_ELEMENTS(table)] = {NULL};
     for (size_t i = 0; table[i].name; i++) {
@@ -103,15 +114,9 @@ const FinetuneSetting *finetune_setting_find(const char *name, Error *error) {
             return &table[i];
         names[i] = table[i].name;
     }
-    /* `batch_size` and `epochs` are many edits from the names that they stand for. */
-    const char *nearest = text_nearest(name, names);
-    for (size_t i = 0; names[i] && text_distance(name, nearest) > 2; i++)
-        if (g_str_has_suffix(names[i], name) || g_str_has_prefix(names[i], name)) {
-            nearest = names[i];
-            break;
-        }
     refuse(name,
-           g_strdup_printf("`%s` is not a finetune setting; the nearest is `%s`", name, nearest),
+           g_strdup_printf("`%s` is not a finetune setting; the nearest is `%s`", name,
+                           likely_meant(name, names)),
            error);
     return NULL;
 }

@@ -2,6 +2,16 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *absolute_path(const char *path) {
+    g_autofree char *whole = g_strconcat(path, "/", NULL);
+    const char *up = g_strrstr(whole, "../");
+    g_autofree char *head = up ? g_strndup(whole, (size_t)(up - whole) + strlen("..")) : NULL;
+    g_autofree char *base = head ? realpath(head, NULL) : NULL;
+    return g_canonicalize_filename(base ? up + strspn(up + 2, "/") + 2 : path, base);
+}
 
 char *home_path(void) {
     const char *home = g_getenv("FTHPO_HOME"), *state = g_getenv("XDG_STATE_HOME");

@@ -1,6 +1,8 @@
 /* Where fthpo's state and its own programs are. The caller frees each result. */
 #pragma once
 
+/* Links stay as they are named, but for one before a `..`, which the kernel follows first. */
+char *absolute_path(const char *path);
 /* FTHPO_HOME made absolute, or `fthpo` in the XDG state folder. */
 char *home_path(void);
 /* A program or file that ships with fthpo, such as "fthpo-runner" or "python": beside the running

@@ -1,4 +1,4 @@
-/* Small helpers for the messages that users read. */
+/* Words that are nearly another, and random ones. */
 #pragma once
 
 #include <stddef.h>

@@ -68,6 +68,8 @@ START_TEST(fine_tuning_needs_no_spec) {
     Ran refused = run_shell("fthpo submit %s kinds", options);
     ck_assert_int_eq(refused.status, 2);
     assert_contains(refused.err, "kinds");
+    assert_contains(run_shell("fthpo check %s kind --space 'lr=uniform(0,1)'", options).err,
+                    "`learning_rate`");
     const char *out =
         run_ok("fthpo run %s kind --trials 1 --set finetune.num_train_epochs=1", options);
     assert_contains(out, json_first(json_get(search_named("pairs"), "summary"))->valuestring);
@@ -85,6 +87,34 @@ START_TEST(a_spec_is_overridden_and_runs_in_its_own_folder) {
     ck_assert_int_ge(json_int(json_get(search, "best"), "objective", 0), 7);
     ck_assert_str_eq(run_ok("cat grid.yaml | fthpo submit -"), "search\n");
     run_ok("fthpo wait");
+}
+END_TEST
+
+static const char *objective_after(const char *options) {
+    return run_ok("fthpo check last.yaml %s --json | jq -j '.objective | join(\" \")'", options);
+}
+
+START_TEST(another_objective_keeps_over_but_not_the_direction) {
+    write_text("last.yaml", "external: true\nspace: {x: {int: [1, 2]}}\n"
+                            "objective: {metric: cost, direction: minimize, over: last}\n");
+    ck_assert_str_eq(objective_after("--objective accuracy"), "accuracy maximize last");
+    ck_assert_str_eq(objective_after("--objective 1 --direction minimize"), "1 minimize last");
+    ck_assert_str_eq(objective_after("--direction maximize"), "cost maximize last");
+    assert_contains(run_shell("fthpo check last.yaml --objective score").err, "add --direction");
+}
+END_TEST
+
+START_TEST(a_spec_above_a_linked_folder_runs_where_it_lies) {
+    run_ok("mkdir -p real/inner && ln -s real/inner link");
+    write_text("real/up.yaml", "objective: loss\nspace: {x: {choice: [1]}}\n"
+                               "command: 'test -f up.yaml && echo fthpo: loss={{x}}'\n");
+    run_ok("cd link && fthpo run ../up.yaml");
+}
+END_TEST
+
+START_TEST(a_one_line_error_is_shown_once) {
+    write_grid("short", "echo no such file >&2; exit 2", "");
+    ck_assert_int_eq(occurrences(run_shell("fthpo run short.yaml").out, "no such file"), 1);
 }
 END_TEST
 
@@ -208,6 +238,9 @@ Suite *test_suite(void) {
     tcase_add_test(commands, a_parameter_that_no_placeholder_passes_gets_a_warning);
     tcase_add_test(commands, fine_tuning_needs_no_spec);
     tcase_add_test(commands, a_spec_is_overridden_and_runs_in_its_own_folder);
+    tcase_add_test(commands, another_objective_keeps_over_but_not_the_direction);
+    tcase_add_test(commands, a_spec_above_a_linked_folder_runs_where_it_lies);
+    tcase_add_test(commands, a_one_line_error_is_shown_once);
     tcase_add_test(commands, check_keeps_nothing_and_a_bad_spec_exits_2);
     tcase_add_test(commands, readers_take_the_latest_search_and_print_json);
     tcase_add_test(commands, what_is_not_there_exits_1);

@@ -12,6 +12,8 @@ START_TEST(csv_has_a_row_for_each_trial_best_first) {
                      "1,completed,-0.2,1,2,-0.2,1\n"
                      "2,completed,-0.1,1,1,-0.1,1\n"
                      ",failed,,,3,,\n");
+    assert_contains(run_shell("fthpo export -o out.xlsx").err, "out.xlsx gets CSV");
+    ck_assert_str_eq(run_ok("fthpo export -o OUT.JSON; head -c 1 OUT.JSON"), "[");
     ck_assert_int_eq(run_shell("fthpo export -o absent/out.csv").status, 1);
 }
 END_TEST

@@ -139,6 +139,14 @@ START_TEST(no_color_is_plain) {
 }
 END_TEST
 
+START_TEST(a_log_as_the_api_gives_it_is_still_harmless_on_a_terminal) {
+    write_grid("wild", "printf '\\033]0;title\\007\\n'; echo fthpo: loss=1\n", "");
+    run_ok("fthpo run wild.yaml --trials 1");
+    assert_contains(run_ok("fthpo logs 1 --json"), "\033]0;title\007");
+    assert_contains(shown_by(80, "fthpo logs 1 --json"), "\\x1b]0;title\\x07");
+}
+END_TEST
+
 START_TEST(watch_follows_a_search_within_the_terminal) {
     write_held_grid("held");
     run_ok("fthpo submit held.yaml --set 'space.x={int: [1, 30]}' --trials 30");
@@ -175,6 +183,7 @@ Suite *test_suite(void) {
     tcase_add_test(terminal, a_lost_terminal_leaves_the_search_running);
     tcase_add_test(terminal, status_fits_any_width);
     tcase_add_test(terminal, no_color_is_plain);
+    tcase_add_test(terminal, a_log_as_the_api_gives_it_is_still_harmless_on_a_terminal);
     tcase_add_test(terminal, watch_follows_a_search_within_the_terminal);
     tcase_add_test(terminal, status_says_what_each_gpu_is_doing);
     return suite;
