@@ -7,6 +7,6 @@
 bool model_folder_reset(const Job *job, Error *error);
 /* For weights that no longer belong to the trial's score. */
 bool model_folder_discard(const Job *job, Error *error);
-/* For once the tree is gone. Deletes saves that were cut short, and syncs model/, which a plain
+/* For once the tree is gone. Undoes saves that were cut short, and syncs model/, which a plain
  * command may have written with no care for that. */
 bool model_folder_settle(const Job *job, Error *error);

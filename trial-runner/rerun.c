@@ -77,6 +77,8 @@ static Job *job_for_rerun(const Job *original, const Json *trial, const char *di
     Json *source = json_copy(original->source);
     for (size_t i = 0; i < G_N_ELEMENTS(DROPPED); i++)
         cJSON_Delete(json_take(source, DROPPED[i]));
+    if (original->from_epoch > 0) /* its limit is only what the earlier attempts left */
+        cJSON_Delete(json_take(source, "timeout_s"));
     g_autofree char *mark = text_random_hex(MARK_BYTES);
     json_set_string(source, "mark", mark);
     json_set_string(source, "dir", dir);

@@ -29,7 +29,7 @@ def _put_in_place(staged: Path, folder: Path) -> None:
     old = folder.with_name(folder.name + ".old")
     remove(old)
     if folder.exists():
-        folder.rename(old)
+        folder.rename(old)  # The runner puts it back if the trial is killed before the next line.
     staged.rename(folder)
     _sync(folder.parent)
     remove(old)
