@@ -61,7 +61,7 @@ START_TEST(fine_tuning_needs_no_spec) {
     for (int i = 0; i < 40; i++)
         g_string_append_printf(rows, "row %d,it is %s,%s\n", i, i % 2 ? "odd" : "even",
                                i % 2 ? "odd" : "even");
-    write_text("pairs.csv", test_keep(g_string_free(rows, FALSE), g_free));
+    write_text("pairs.csv", kept_text(rows));
     const char *options = "--model scratch --train pairs.csv --text first,second --label";
     assert_contains(run_ok("fthpo check %s kind", options), "maximize eval_accuracy");
     assert_contains(run_ok("fthpo check %s kind --validation pairs.csv", options), "Warning (");

@@ -106,7 +106,7 @@ START_TEST(open_keeps_the_token_off_the_command_line) {
     write_text("xdg-open",
                "#!/bin/sh\n{ stat -c '%a %n' \"$@\"; cat \"$@\"; } >seen && touch done\n");
     run_ok("chmod +x xdg-open; PATH=$PWD:$PATH DISPLAY=none fthpo open");
-    wait_until(g_file_test("done", G_FILE_TEST_EXISTS));
+    wait_until(exists("done"));
     assert_contains(run_ok("head -1 seen"), "600 ");
     assert_lacks(run_ok("head -1 seen"), "token=");
     assert_contains(read_text("seen"), "/#token=");

@@ -38,10 +38,3 @@ int trial_with(const char *name, int x) {
             return (int)json_int(trial, "number", 0);
     ck_abort_msg("no trial has x = %d", x);
 }
-
-int occurrences(const char *text, const char *part) {
-    int count = 0;
-    for (const char *at = strstr(text, part); at; at = strstr(at + 1, part))
-        count++;
-    return count;
-}

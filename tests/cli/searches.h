@@ -16,4 +16,3 @@ const char *state_of(const char *name);
 bool has_result(const char *name);
 /* The number of the trial with this x. */
 int trial_with(const char *name, int x);
-int occurrences(const char *text, const char *part);

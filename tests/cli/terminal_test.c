@@ -1,7 +1,6 @@
 /* The command on a pseudo-terminal. */
 #include <pty.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/cli/searches.h"
@@ -44,16 +43,10 @@ static void await_text(Terminal *terminal, const char *text) {
     assert_contains(terminal->seen->str, text);
 }
 
-static int exit_status(const Terminal *terminal) {
-    int status = 0;
-    ck_assert_int_eq(waitpid(terminal->pid, &status, 0), terminal->pid);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
 static int finish(Terminal *terminal) {
     while (read_more(terminal))
         continue;
-    return exit_status(terminal);
+    return exit_status_of(terminal->pid);
 }
 
 static const char *shown_by(int columns, const char *command) {
@@ -109,7 +102,7 @@ START_TEST(a_lost_terminal_leaves_the_search_running) {
     Terminal terminal = terminal_open(80, "fthpo run held.yaml");
     await_text(&terminal, "1 running");
     close(terminal.fd);
-    ck_assert_int_ne(exit_status(&terminal), 0);
+    ck_assert_int_ne(exit_status_of(terminal.pid), 0);
     assert_contains(run_ok("touch go; fthpo wait"), "3 completed");
 }
 END_TEST

@@ -87,13 +87,6 @@ START_TEST(bash_completes_commands_options_choices_and_searches) {
 }
 END_TEST
 
-static bool has_program(const char *name) {
-    if (run_shell("command -v %s", name).status == 0)
-        return true;
-    test_skip(test_format("%s is not installed", name));
-    return false;
-}
-
 START_TEST(zsh_loads_its_script) {
     if (has_program("zsh"))
         ck_assert_str_eq(run_ok("zsh -fc 'autoload compinit; compinit -uD; "

@@ -5,16 +5,12 @@
 #include "common/text.h"
 #include "tests/support/support.h"
 
-static const char *printed(const Json *value) {
-    return test_keep(json_print(value), g_free);
-}
-
 START_TEST(any_finite_double_reads_back_to_the_same_bits) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 20000; i++) {
         double value = ldexp(g_rand_double(random) - 0.5, g_rand_int_range(random, -200, 200));
         g_autoptr(Json) number = cJSON_CreateNumber(value);
-        if (parse_json(printed(number))->valuedouble != value)
+        if (parse_json(json_text(number))->valuedouble != value)
             ck_abort_msg("%a changed", value);
     }
 }
@@ -24,7 +20,7 @@ START_TEST(non_finite_numbers_become_strings) {
     Json *value = parse_json("{\"a\": NaN, \"b\": -Infinity, \"c\": \"NaN\", \"d\": -1}");
     ck_assert(isnan(json_number(value, "a", 0)));
     json_set_number(value, "e", INFINITY);
-    ck_assert_str_eq(printed(value),
+    ck_assert_str_eq(json_text(value),
                      "{\"a\":\"nan\",\"b\":\"-inf\",\"c\":\"NaN\",\"d\":-1,\"e\":\"inf\"}");
 }
 END_TEST

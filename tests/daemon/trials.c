@@ -8,10 +8,6 @@ void submit_script(const char *name, int count, const char *more, const char *sc
                     name, count, MAX(count, 2), name, more));
 }
 
-bool exists(const char *path) {
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 int count_in_search(const char *name, const char *state) {
     return count_of(api_get("/searches/%s", name), state);
 }

@@ -8,7 +8,6 @@
 void submit_script(const char *name, int count, const char *more, const char *script);
 /* Script text that waits until the test has made the file. */
 #define AWAIT(file) "while [ ! -e " file " ]; do sleep 0.02; done\n"
-bool exists(const char *path);
 int count_in_search(const char *name, const char *state);
 /* How many live processes have this text in their environment's FTHPO_TRIAL_DIR. */
 int trial_processes(const char *folder);

@@ -30,7 +30,7 @@ static void check_links(const char *path, const char *page) {
     for (const char **link = matches_in(prose_of(page), "\\]\\(([^):]+)\\)"); *link; link++) {
         g_auto(GStrv) parts = g_strsplit(*link, "#", 2);
         const char *target = *parts[0] ? beside(path, parts[0]) : path;
-        ck_assert_msg(g_file_test(target, G_FILE_TEST_EXISTS), "%s: no %s", path, *link);
+        ck_assert_msg(exists(target), "%s: no %s", path, *link);
         ck_assert_msg(!parts[1] || has_anchor(read_text(target), parts[1]), "%s: no heading for %s",
                       path, *link);
     }
@@ -110,7 +110,7 @@ static void enter_readers_folder(const char *path, const char *page) {
 
 static void go_offline(void) {
     write_text(scratch_path("bin/python"), STAND_IN_PYTHON);
-    g_setenv("PATH", test_format("%s:%s", scratch_path("bin"), g_getenv("PATH")), true);
+    put_first_on_path(scratch_path("bin"));
     g_setenv("HF_HOME", scratch_path("hub"), true);
     g_setenv("HF_HUB_OFFLINE", "1", true);
     g_setenv("CUDA_VISIBLE_DEVICES", "", true);

@@ -5,11 +5,6 @@ static const Json *first_failure(void) {
     return at(search_json(), "failures.0");
 }
 
-static int occurrences(const char *text, const char *part) {
-    g_auto(GStrv) pieces = g_strsplit(text, part, -1);
-    return (int)g_strv_length(pieces) - 1;
-}
-
 START_TEST(a_broken_metric_stops_the_search_and_is_shown_once) {
     if (!use_python("python"))
         return;

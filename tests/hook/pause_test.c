@@ -1,4 +1,4 @@
-/* Against the mock daemon, which can pause a trial at an exact epoch. */
+/* Against the mock daemon, which can pause or stop a trial at an exact epoch. */
 #include "tests/hook/searches.h"
 #include "tests/runner/mock_daemon.h"
 
@@ -68,9 +68,28 @@ START_TEST(a_paused_trial_ends_as_an_unbroken_one) {
 }
 END_TEST
 
+START_TEST(a_stopped_lightning_trial_keeps_its_weights_and_goes_no_further) {
+    if (!use_python("python"))
+        return;
+    MockDaemon *mock = mock_start();
+    mock_answer(mock, 2, 200, "{\"action\": \"stop\"}", 1);
+    run_job("python lit.py optimizer.rate=0.1 && touch went-on",
+            "{\"objective\": {\"metric\": \"val_loss\"}}");
+    ck_assert_ptr_null(mock_failure(mock));
+    const Json *reports = mock_calls(mock, "reports");
+    ck_assert_int_eq(cJSON_GetArraySize(reports), 2);
+    ck_assert_double_eq(number_at(reports, "1.epoch"), 2);
+    assert_lacks(json_text(reports), "resumable");
+    ck_assert(exists("trial/model/model.ckpt"));
+    ck_assert(!exists("trial/output/last.ckpt") && !exists("went-on"));
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("pause");
     tcase_add_loop_test(test_case(suite, "one"), a_paused_trial_ends_as_an_unbroken_one, 0, 2);
     tcase_add_loop_test(test_case(suite, "ranks"), a_paused_trial_ends_as_an_unbroken_one, 2, 3);
+    tcase_add_test(test_case(suite, "lightning"),
+                   a_stopped_lightning_trial_keeps_its_weights_and_goes_no_further);
     return suite;
 }

@@ -18,7 +18,7 @@ static void assert_kept_to_its_own_folder(const char *shown) {
     ck_assert_str_eq(read_text("final_model/config.json"), "mine\n");
     assert_contains(shown, "output/final_model");
     assert_contains(shown, "pushes to the Hugging Face Hub");
-    ck_assert_ptr_null(strstr(strstr(json_text(search_json()), "push_disabled") + 1, "push_dis"));
+    ck_assert_int_eq(occurrences(json_text(search_json()), "push_disabled"), 1);
 }
 
 START_TEST(a_careless_script_makes_a_fair_and_harmless_trial) {
@@ -87,10 +87,9 @@ START_TEST(what_losers_saved_goes_with_their_weights) {
     run_spec("command: mkdir {{dir}}/output {{dir}}/model; echo fthpo:loss={{x}}\n"
              "objective: loss\nspace: {x: {uniform: [0, 1]}}\n",
              0);
-    const char *kept = "cd home/searches/s/trials && dirname */%s";
-    wait_until(g_str_equal(run_ok(kept, "output"), run_ok(kept, "model")));
-    run_ok("test -d '%s/output'", text_at(search_json(), "best.dir"));
-    ck_assert_int_lt(strlen(run_ok(kept, "output")), 20);
+    const char *winner = text_at(search_json(), "best.dir");
+    ck_assert_str_eq(run_ok("ls -d \"$FTHPO_HOME\"/searches/s/trials/*/*/"),
+                     test_format("%s/model/\n%s/output/\n", winner, winner));
 }
 END_TEST
 

@@ -5,7 +5,7 @@ bool use_python(const char *environment) {
     if (!python)
         return false;
     const char *folder = test_keep(g_path_get_dirname(python), g_free);
-    g_setenv("PATH", test_format("%s:%s", folder, g_getenv("PATH")), true);
+    put_first_on_path(folder);
     g_setenv("HF_HOME", scratch_path("hub"), true);
     g_setenv("HF_HUB_OFFLINE", "1", true);
     g_setenv("OMP_NUM_THREADS", "1", true);
@@ -42,9 +42,5 @@ const char *trial_epochs(int number) {
     JSON_EACH (report, json_get(trial_json(number), "epochs"))
         g_string_append_printf(epochs, "%s%g", epochs->len ? " " : "",
                                json_number(report, "epoch", -1));
-    return test_keep(g_string_free(epochs, false), g_free);
-}
-
-const char *json_text(const Json *value) {
-    return value ? test_keep(json_print(value), g_free) : "nothing";
+    return kept_text(epochs);
 }

@@ -18,4 +18,3 @@ const Json *trial_json(int number);
 const char *trial_log(int number);
 /* The epochs that a trial reported, such as "1 2 3". */
 const char *trial_epochs(int number);
-const char *json_text(const Json *value);

@@ -19,7 +19,7 @@ START_TEST(a_refused_report_becomes_a_warning) {
     mock_answer(mock, 2, 400, "{\"error\": {\"message\": \"too many metrics\"}}", 1);
     run_job(THREE_REPORTS, NULL);
     ck_assert_str_eq(mock_curve(mock, "loss"), "1=1 2=2 3=3");
-    assert_contains(as_text(mock_calls(mock, "notes")), "too many metrics");
+    assert_contains(json_text(mock_calls(mock, "notes")), "too many metrics");
 }
 END_TEST
 
@@ -45,7 +45,7 @@ START_TEST(the_next_daemon_gets_what_the_last_one_missed) {
     MockDaemon *second = mock_start();
     wait_until(g_str_has_suffix(mock_curve(second, "loss"), "2=2"));
     write_text("end", "");
-    ck_assert_int_eq(await_runner(runner), 0);
+    ck_assert_int_eq(exit_status_of(runner), 0);
     assert_no_failure(second);
 }
 END_TEST
@@ -54,7 +54,7 @@ START_TEST(recover_delivers_a_trial_that_ended_with_no_daemon) {
     MockDaemon *stranger = mock_start();
     mock_release_lock(stranger);
     write_job(test_format("%s; exit 7", THREE_REPORTS), NULL);
-    ck_assert_int_eq(await_runner(start_runner("run")), EX_TEMPFAIL);
+    ck_assert_int_eq(exit_status_of(start_runner("run")), EX_TEMPFAIL);
     ck_assert_ptr_null(json_first(mock_calls(stranger, "reports")));
     MockDaemon *mock = mock_start();
     run_ok("fthpo-runner recover trial/job.json");

@@ -47,6 +47,8 @@ static const Expected STARTS[] = {
      "can't start no-such-program: No such file or directory; it is not on the PATH"},
     {"{\"argv\": [\"./lock\"]}", "exit",
      "can't start ./lock: Permission denied; make it executable"},
+    {"{\"argv\": [\"A=1\", \"true\"]}", "exit",
+     "can't start A=1: No such file or directory; a list of words runs with no shell"},
     {"{\"workdir\": \"gone\"}", "exit", "can't enter the workdir gone"},
 };
 

@@ -132,7 +132,7 @@ const char *mock_curve(MockDaemon *mock, const char *metric) {
             g_string_append_printf(curve, "%s%s=%s", curve->len ? " " : "",
                                    number_text(json_number(report, "epoch", -1), epoch),
                                    number_text(value, text));
-    return test_keep(g_string_free(curve, false), g_free);
+    return kept_text(curve);
 }
 
 void write_job(const char *command, const char *overrides) {
@@ -151,7 +151,7 @@ void write_job(const char *command, const char *overrides) {
     json_merge(json_get(job, "env"), variables);
     json_merge(job, given);
     g_mkdir_with_parents("trial", 0700);
-    write_text("trial/job.json", test_keep(json_print(job), g_free));
+    write_text("trial/job.json", json_text(job));
 }
 
 void run_job(const char *command, const char *overrides) {

@@ -18,7 +18,7 @@ static const struct {
 } ENDINGS[] = {
     {"true"},
     {"echo fthpo: loss=1; sleep 600; touch tail"},
-    {"echo waiting; sleep 600", "{\"timeout_s\": 0.5}", "timeout"},
+    {"echo waiting; sleep 600", "{\"timeout_s\": 2}", "timeout"},
 };
 
 START_TEST(no_descendant_outlives_the_trial) {
@@ -27,7 +27,7 @@ START_TEST(no_descendant_outlives_the_trial) {
     run_job(test_format("%s%s", STRAYS, ENDINGS[_i].rest), ENDINGS[_i].overrides);
     assert_strays_are_gone();
     ck_assert_pstr_eq(json_string(mock_failure(mock), "kind", NULL), ENDINGS[_i].kind);
-    ck_assert(!g_file_test("tail", G_FILE_TEST_EXISTS));
+    ck_assert(!exists("tail"));
 }
 END_TEST
 
@@ -40,7 +40,7 @@ START_TEST(sigterm_ends_even_a_deaf_tree_before_the_finish) {
     wait_until(json_first(mock_calls(mock, "finish")));
     assert_strays_are_gone();
     ck_assert_str_eq(json_string(mock_failure(mock), "kind", ""), "lost");
-    ck_assert_int_eq(await_runner(runner), 0);
+    ck_assert_int_eq(exit_status_of(runner), 0);
 }
 END_TEST
 
@@ -59,7 +59,7 @@ START_TEST(recover_ends_what_a_killed_runner_left) {
     GPid runner = start_runner("run");
     pid_t plain = await_pid_file("plain");
     kill(runner, SIGKILL);
-    await_runner(runner);
+    exit_status_of(runner);
     run_ok("FTHPO_MARK=another sleep 600 >/dev/null 2>&1 & echo $! >bystander");
     ck_assert(process_lives(plain));
     run_ok("fthpo-runner recover trial/job.json");
@@ -97,9 +97,19 @@ START_TEST(an_attempt_starts_once_and_starts_clean) {
     run_ok("mkdir -p trial/model trial/checkpoint trial/output");
     run_job("echo ran >>runs; ls trial >listing; mkdir trial/model.new", NULL);
     run_ok("fthpo-runner run trial/job.json");
-    ck_assert(!g_file_test("trial/model.new", G_FILE_TEST_EXISTS));
+    ck_assert(!exists("trial/model.new"));
     ck_assert_str_eq(read_text("runs"), "ran\n");
     ck_assert_str_eq(read_text("listing"), "job.json\nlock\nlog\nspool-1\n");
+}
+END_TEST
+
+START_TEST(a_save_that_is_killed_between_its_renames_loses_nothing) {
+    mock_start();
+    run_job("cd trial; mkdir model.old model.new checkpoint checkpoint.old;"
+            "touch model.old/whole model.new/later checkpoint/whole; kill -KILL $$",
+            NULL);
+    ck_assert_str_eq(run_ok("cd trial; find model* checkpoint*"),
+                     "model\nmodel/whole\ncheckpoint\ncheckpoint/whole\n");
 }
 END_TEST
 
@@ -127,5 +137,6 @@ void add_process_tests(Suite *suite) {
     tcase_add_test(tests, recover_ends_what_a_killed_runner_left);
     tcase_add_test(tests, the_child_gets_the_submitters_environment_and_no_token);
     tcase_add_test(tests, an_attempt_starts_once_and_starts_clean);
+    tcase_add_test(tests, a_save_that_is_killed_between_its_renames_loses_nothing);
     tcase_add_test(tests, the_fork_server_starts_runners_that_outlive_it);
 }

@@ -33,7 +33,7 @@ START_TEST(lines_become_reports_or_warnings) {
     MockDaemon *mock = mock_start();
     run_job(LINES[_i].command, NULL);
     ck_assert_str_eq(mock_curve(mock, "loss"), LINES[_i].curve);
-    const char *notes = as_text(mock_calls(mock, "notes"));
+    const char *notes = json_text(mock_calls(mock, "notes"));
     assert_contains(notes, LINES[_i].warning ? LINES[_i].warning : "[]");
     assert_no_failure(mock);
 }
@@ -79,7 +79,7 @@ static const char *scan(const GString *stream, GRand *cuts) {
         report_scanner_feed(&scanner, stream->str + at, size);
     }
     report_scanner_close(&scanner);
-    return test_keep(g_string_free(found, false), g_free);
+    return kept_text(found);
 }
 
 START_TEST(reports_do_not_depend_on_where_reads_end) {

@@ -1,7 +1,8 @@
 #include "tests/runner/suites.h"
 
+/* The original was resumed, with next to none of its time left. */
 static Ran rerun(const char *command, const char *state, const char *failure) {
-    write_job(command, "{\"from_epoch\": 1}");
+    write_job(command, "{\"from_epoch\": 1, \"timeout_s\": 1e-6}");
     write_text("original.json",
                test_format("{\"state\": \"%s\", \"failure\": %s, \"facts\": {\"micro_batch\": 4}, "
                            "\"epochs\": [{\"epoch\": 1, \"metrics\": {\"loss\": 0.5, "

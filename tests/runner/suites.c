@@ -1,8 +1,6 @@
 #include "tests/runner/suites.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
-
 GPid start_runner(const char *mode) {
     const char *argv[] = {build_path("fthpo-runner"), mode, "trial/job.json", NULL};
     GPid pid = 0;
@@ -11,14 +9,8 @@ GPid start_runner(const char *mode) {
     return pid;
 }
 
-int await_runner(GPid runner) {
-    int status = 0;
-    ck_assert_int_eq(waitpid(runner, &status, 0), runner);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
 pid_t await_pid_file(const char *path) {
-    wait_until(g_file_test(path, G_FILE_TEST_EXISTS) && strchr(read_text(path), '\n'));
+    wait_until(exists(path) && strchr(read_text(path), '\n'));
     return (pid_t)strtol(read_text(path), NULL, 10);
 }
 
@@ -26,10 +18,6 @@ bool process_lives(pid_t pid) {
     g_autofree char *status = NULL;
     return g_file_get_contents(test_format("/proc/%d/stat", pid), &status, NULL, NULL) &&
            !strstr(status, ") Z ");
-}
-
-const char *as_text(const Json *value) {
-    return test_keep(json_print(value), g_free);
 }
 
 Suite *test_suite(void) {

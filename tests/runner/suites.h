@@ -10,13 +10,10 @@ void add_rerun_tests(Suite *suite);
 
 /* Starts a runner for trial/job.json, and returns its pid. */
 GPid start_runner(const char *mode);
-/* Its exit status, or 128 plus the signal. */
-int await_runner(GPid runner);
 /* Waits until the trial has written a whole line to the file, and returns the pid in it. */
 pid_t await_pid_file(const char *path);
 /* False for a zombie too. */
 bool process_lives(pid_t pid);
-const char *as_text(const Json *value);
 
 #define assert_no_failure(mock)                                                                    \
-    ck_assert_msg(!mock_failure(mock), "%.2500s", as_text(mock_calls(mock, "finish")))
+    ck_assert_msg(!mock_failure(mock), "%.2500s", json_text(mock_calls(mock, "finish")))

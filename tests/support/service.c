@@ -14,7 +14,7 @@ static const char *home_file(const char *name) {
 static bool is_listening(int pid, const char *url_path) {
     if (waitpid(pid, NULL, WNOHANG) != 0)
         ck_abort_msg("the daemon exited: %s", read_text(scratch_path("daemon.out")));
-    return g_file_test(url_path, G_FILE_TEST_EXISTS);
+    return exists(url_path);
 }
 
 int daemon_start(const char *arguments) {
@@ -33,13 +33,8 @@ int daemon_start(const char *arguments) {
 }
 
 int daemon_stop(int pid, int signal) {
-    int status = 0;
-    ck_assert(kill(pid, signal) == 0 && waitpid(pid, &status, 0) == pid);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-static void release_json(void *value) {
-    cJSON_Delete(value);
+    ck_assert_int_eq(kill(pid, signal), 0);
+    return exit_status_of(pid);
 }
 
 Reply api_as(const char *token, const char *method, const char *path, const char *body) {
@@ -48,8 +43,9 @@ Reply api_as(const char *token, const char *method, const char *path, const char
     Error error;
     long status = http_send(client, method, test_format("/api/v1%s", path), body, text, &error);
     assert_ok(status, error);
-    Json *json = test_keep(json_parse(text->str, (gssize)text->len, &error), release_json);
-    return (Reply){status, test_keep(g_string_free(text, false), g_free), json};
+    Json *json =
+        test_keep(json_parse(text->str, (gssize)text->len, &error), (GDestroyNotify)cJSON_Delete);
+    return (Reply){status, kept_text(text), json};
 }
 
 Reply api(const char *method, const char *path, const char *body) {
@@ -84,7 +80,7 @@ Json *submit(const char *spec) {
     Json *env = json_add(defaults, "env", json_object());
     for (char **name = names; *name; name++)
         json_set_string(env, *name, g_getenv(*name));
-    return api_post("/searches", test_keep(json_print(wrapper), g_free));
+    return api_post("/searches", json_text(wrapper));
 }
 
 static bool is_over(const Json *search) {

@@ -25,7 +25,7 @@ static void enter_scratch(void) {
     ck_assert(g_mkdtemp(scratch) && chdir(scratch) == 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     g_setenv("FTHPO_HOME", scratch_path("home"), true);
-    g_setenv("PATH", test_format("%s:%s", BUILD_DIR, g_getenv("PATH")), true);
+    put_first_on_path(BUILD_DIR);
     g_unsetenv("FTHPO_URL");
     g_unsetenv("FTHPO_TOKEN");
 }
@@ -66,6 +66,14 @@ const char *test_format(const char *format, ...) {
     return test_keep(text, g_free);
 }
 
+const char *kept_text(GString *text) {
+    return test_keep(g_string_free(text, false), g_free);
+}
+
+const char *json_text(const Json *value) {
+    return value ? test_keep(json_print(value), g_free) : "nothing";
+}
+
 const char *source_path(const char *relative) {
     return test_format("%s/%s", SOURCE_DIR, relative);
 }
@@ -79,7 +87,7 @@ const char *scratch_path(const char *relative) {
 }
 
 static const char *present_or_skip(const char *path, const char *reason) {
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
+    if (exists(path))
         return path;
     test_skip(reason);
     return NULL;
@@ -96,6 +104,21 @@ const char *test_python(const char *environment) {
         "needs scripts/setup-python");
 }
 
+bool has_program(const char *name) {
+    g_autofree char *path = g_find_program_in_path(name);
+    if (!path)
+        test_skip(test_format("%s is not installed", name));
+    return path != NULL;
+}
+
+void put_first_on_path(const char *folder) {
+    g_setenv("PATH", test_format("%s:%s", folder, g_getenv("PATH")), true);
+}
+
+bool exists(const char *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 void write_text(const char *path, const char *text) {
     Error error;
     assert_ok(folder_make(test_keep(g_path_get_dirname(path), g_free), &error), error);
@@ -109,15 +132,28 @@ const char *read_text(const char *path) {
     return test_keep(text, g_free);
 }
 
-static void release_json(void *value) {
-    cJSON_Delete(value);
-}
-
 Json *parse_json(const char *text) {
     Error error;
     Json *value = json_parse(text, -1, &error);
     ck_assert_msg(value, "%s in: %.2000s", error.message, text);
-    return test_keep(value, release_json);
+    return test_keep(value, (GDestroyNotify)cJSON_Delete);
+}
+
+int occurrences(const char *text, const char *part) {
+    int count = 0;
+    for (const char *at = strstr(text, part); at; at = strstr(at + 1, part))
+        count++;
+    return count;
+}
+
+static int shell_status(int wait_status) {
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+int exit_status_of(int pid) {
+    int status = 0;
+    ck_assert_int_eq(waitpid(pid, &status, 0), pid);
+    return shell_status(status);
 }
 
 static Ran run(const char *command) {
@@ -126,8 +162,7 @@ static Ran run(const char *command) {
     int status = 0;
     ck_assert(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out, &err,
                            &status, NULL));
-    return (Ran){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                 test_keep(out, g_free), test_keep(err, g_free)};
+    return (Ran){shell_status(status), test_keep(out, g_free), test_keep(err, g_free)};
 }
 
 Ran run_shell(const char *format, ...) {

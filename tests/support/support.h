@@ -23,6 +23,9 @@ void test_skip(const char *reason);
 /* Results live until the test ends, so tests free none of them. */
 void *test_keep(void *memory, GDestroyNotify release);
 const char *test_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const char *kept_text(GString *text);
+/* On one line; "nothing" for NULL. */
+const char *json_text(const Json *value);
 const char *source_path(const char *relative);
 const char *build_path(const char *relative);
 const char *scratch_path(const char *relative);
@@ -31,10 +34,15 @@ const char *shared_data_path(const char *relative);
 /* The interpreter of an environment from scripts/setup-python ("python", or "python-4x" with
  * Transformers 4), or NULL after test_skip. */
 const char *test_python(const char *environment);
+/* False after test_skip. */
+bool has_program(const char *name);
+void put_first_on_path(const char *folder);
 
+bool exists(const char *path);
 void write_text(const char *path, const char *text);
 const char *read_text(const char *path);
 Json *parse_json(const char *text);
+int occurrences(const char *text, const char *part);
 
 typedef struct {
     int status; /* the exit status, or 128 plus the signal */
@@ -42,6 +50,8 @@ typedef struct {
     const char *err;
 } Ran;
 
+/* Waits for a child, and returns its status as Ran has it. */
+int exit_status_of(int pid);
 /* Runs a command line with sh and waits for it. */
 Ran run_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, but fails the test unless it exits 0; returns its standard output. */
