@@ -115,6 +115,16 @@ static GArray *read_ranks(Store *store, int64_t search) {
     return ranks;
 }
 
+/* For a page in another order. `ranks` is read once, and only if the scheduler doesn't know. */
+static int64_t look_up_rank(const Viewer *viewer, const SearchRecord *search,
+                            const TrialRecord *record, GArray **ranks) {
+    int64_t known = viewer->known_rank(viewer->context, search->name, record->number);
+    if (known || record->tier == TIER_UNRANKED)
+        return known;
+    *ranks = *ranks ? *ranks : read_ranks(viewer->store, search->id);
+    return record->number < (*ranks)->len ? g_array_index(*ranks, int32_t, record->number) : 0;
+}
+
 static Query *page_numbers(Store *store, int64_t search, const TrialPage *page) {
     if (page->state)
         return store_query(store,
@@ -144,14 +154,15 @@ static int64_t count_trials(Store *store, int64_t search, const char *state) {
 bool view_trials(const Viewer *viewer, const SearchRecord *search, const TrialPage *page,
                  GString *out, Error *error) {
     Store *store = viewer->store;
-    g_autoptr(GArray) ranks = page->state || page->by_number ? read_ranks(store, search->id) : NULL;
+    g_autoptr(GArray) ranks = NULL;
     g_autoptr(Query) numbers = page_numbers(store, search->id, page);
     g_string_append(out, "{\"trials\":[");
     for (int64_t i = 0; !store_has_failed(store) && query_next(numbers); i++) {
         g_autoptr(TrialRecord) record = history_trial(store, search->id, whole(numbers, 0), error);
         if (!record)
             return false;
-        int64_t rank = ranks ? g_array_index(ranks, int32_t, record->number) : page->offset + i + 1;
+        int64_t rank = page->state || page->by_number ? look_up_rank(viewer, search, record, &ranks)
+                                                      : page->offset + i + 1;
         g_autoptr(Json) trial = trial_json(viewer, search, record, rank, page->brief);
         json_append(g_string_append(out, i ? "," : ""), trial);
     }

@@ -65,27 +65,30 @@ function redraw(changes) {
 
 // The list of trials is the one large reply. So a search first shows with its leaders alone, and
 // the list is read again only after a change.
-async function loadSearch(name, number) {
+async function loadTrials(name, number) {
     const first = state.data?.search?.name !== name;
     const kept = !first && !state.trialsStale && state.data.trials;
     state.trialsStale = false;
-    const [search, trials, running, trial] = await Promise.all([
-        source.search(name), kept || source.trials(name, first ? FIRST_TRIALS : undefined),
-        source.running(name), number && source.trial(name, number)
+    const [trials, running, trial] = await Promise.all([
+        kept || source.trials(name, first ? FIRST_TRIALS : undefined), source.running(name),
+        number && source.trial(name, number)
     ]);
     if (first && trials.length === FIRST_TRIALS) state.trialsStale = loop.wanted = true;
-    return {search, trials, running, trial, log: trial && await source.log(name, number)};
+    return {trials, running, trial, log: trial && await source.log(name, number)};
+}
+
+function explainMissing(error) {
+    if (error.status !== 404 && error.status !== 400) throw error;
+    return {missing: error.message};
 }
 
 async function load() {
-    const route = currentRoute();
-    const [searches, machine] = await Promise.all([source.searches(), source.machine()]);
-    const name = route.search ?? searches[0]?.name;
-    const found = name && await loadSearch(name, route.trial).catch(error => {
-        if (error.status !== 404 && error.status !== 400) throw error;
-        return {missing: error.message};
-    });
-    return {searches, machine, ...found};
+    const route = currentRoute(), listing = source.searches();
+    const name = route.search ?? (await listing)[0]?.name;
+    const [searches, machine, found] = await Promise.all(
+        [listing, source.machine(), name && loadTrials(name, route.trial).catch(explainMissing)]);
+    const search = found?.trials && searches.find(each => each.name === name);
+    return {searches, machine, search, ...found};
 }
 
 function changesAfter(error) {
@@ -157,8 +160,6 @@ async function navigate() {
     const token = source.live ? takeToken() : null;
     if (currentRoute().search !== state.data?.search?.name) state.order = FIRST_ORDER;
     state.refusal = null;
-    hideTip();
-    scrollTo(0, 0);
     return token === null ? refreshNow() : logIn(token);
 }
 
@@ -167,7 +168,11 @@ function tick() {
     if (!document.hidden && state.data?.searches.some(search => !hasEnded(search))) refresh();
 }
 
-addEventListener('hashchange', navigate);
+addEventListener('hashchange', () => {
+    hideTip();
+    scrollTo(0, 0);
+    navigate();
+});
 addEventListener('resize', paintCharts);
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', paintCharts);
 navigate().then(() => source.live && !loop.stream && listen());

@@ -34,8 +34,18 @@ export function percent(fraction) {
     return `${Math.round(100 * fraction)}%`;
 }
 
+// toLocaleString would cost the first view the loading of a locale.
+export function grouped(count) {
+    return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function moment(seconds) {
+    const time = new Date(1000 * seconds);
+    return `${time.toDateString()}, ${time.toTimeString().slice(0, 5)}`;
+}
+
 export function plural(count, noun) {
-    return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+    return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function pairs(object, format = rounded) {

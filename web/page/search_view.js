@@ -2,7 +2,7 @@
 
 import * as charts from './charts.js';
 import {element} from './dom.js';
-import {duration, exact, pairs, percent, plural, rounded, score} from './format.js';
+import {duration, exact, grouped, moment, pairs, percent, plural, rounded, score} from './format.js';
 import * as parts from './parts.js';
 import {rankingCard} from './ranking.js';
 
@@ -50,11 +50,7 @@ function progressFigure(search) {
     if (search.state === 'preparing')
         return figure('Preparing', steps ? percent(step / steps) : '…', parts.bar(step / steps),
                       note(message));
-    if (parts.hasEnded(search))
-        return figure(
-            'Time', elapsed,
-            note(new Date(1000 * search.created_at)
-                     .toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'short'})));
+    if (parts.hasEnded(search)) return figure('Time', elapsed, note(moment(search.created_at)));
     const timed = left != null && search.state === 'running';
     return figure(timed ? 'Time left' : 'Time so far', timed ? duration(left) : elapsed,
                   fraction != null && parts.bar(fraction), timed && note(`${elapsed} so far`));
@@ -62,17 +58,17 @@ function progressFigure(search) {
 
 function figures(search) {
     const {best, counts, objective, epochs_saved: saved, epochs_trained: trained} = search;
-    const states = Object.entries(counts).map(([state, count]) =>
-                                                  `${count.toLocaleString('en')}\u00a0${state}`);
+    const states =
+        Object.entries(counts).map(([state, count]) => `${grouped(count)}\u00a0${state}`);
     const direction = objective?.direction === 'maximize' ? 'higher' : 'lower';
     return parts.row(
         'figures',
         figure(`Best ${parts.metricOf(search)}`, best ? score(best.objective) : '–',
                note(best && [parts.trialLink(search, best.number, `trial ${best.number}`), '; '],
                     objective && `${direction} is better`)),
-        figure('Trials', parts.trialCount(search).toLocaleString('en'), note(states.join(', '))),
+        figure('Trials', grouped(parts.trialCount(search)), note(states.join(', '))),
         progressFigure(search),
-        figure('Epochs trained', Math.round(trained).toLocaleString('en'),
+        figure('Epochs trained', grouped(trained),
                saved >= 1 && note(`early stopping saved ${Math.round(saved)}`)));
 }
 

@@ -63,7 +63,6 @@ const daemon = {
     listen,
     machine: () => get('/machine'),
     searches: async () => (await get('/searches')).searches,
-    search: name => get(pathOf(name)),
     trials: async (name, limit = MOST_TRIALS) =>
         (await get(`${pathOf(name)}/trials?brief=true&limit=${limit}`)).trials,
     running: async name =>
@@ -79,7 +78,6 @@ function snapshot({search, trials}) {
         live: false,
         machine: async () => null,
         searches: async () => [search],
-        search: async () => search,
         trials: async () => trials,
         running: async () => trials.filter(trial => trial.state === 'running'),
         trial: async (_, number) => trials.find(trial => String(trial.number) === number),
