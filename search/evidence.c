@@ -155,6 +155,17 @@ void evidence_free(Evidence *evidence) {
     g_free(evidence);
 }
 
+double evidence_log_clearance(const Evidence *evidence, const double *point) {
+    double nearest = INFINITY;
+    for (int i = 0; i < evidence->results + evidence->pending; i++) {
+        double squared = 0;
+        for (int d = 0; d < evidence->dimensions; d++)
+            squared += evidence_separation(evidence, d, point[d], evidence_point(evidence, i)[d]);
+        nearest = fmin(nearest, squared);
+    }
+    return log(nearest + 1e-9) / 2;
+}
+
 void evidence_random_point(const Evidence *evidence, Random *random, double *point) {
     for (int d = 0; d < evidence->dimensions; d++)
         point[d] = parameter_snap(&evidence->axes[d], random_uniform(random));

@@ -29,6 +29,14 @@ static inline const double *evidence_point(const Evidence *evidence, int index) 
     return evidence->points + (size_t)index * evidence->dimensions;
 }
 
+/* The squared distance between two positions on an axis. */
+static inline double evidence_separation(const Evidence *evidence, int axis, double a, double b) {
+    const Parameter *parameter = &evidence->axes[axis];
+    return parameter->ordered ? (a - b) * (a - b) : fabs(a - b) > 0.5 / parameter->levels;
+}
+
+/* The logarithm of the distance to the nearest result or pending trial. */
+double evidence_log_clearance(const Evidence *evidence, const double *point);
 void evidence_random_point(const Evidence *evidence, Random *random, double *point);
 /* A random point about `spread` away from `centre` on each axis. */
 void evidence_point_near(const Evidence *evidence, Random *random, const double *centre,

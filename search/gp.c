@@ -8,15 +8,11 @@ enum { FIT_EVALUATIONS = 24 };
 #define SQRT_5 2.2360679774997896
 #define LEAST_NOISE 1e-10
 
-double gp_separation(const Parameter *axis, double a, double b) {
-    return axis->ordered ? (a - b) * (a - b) : fabs(a - b) > 0.5 / axis->levels;
-}
-
 /* `slope` gets the derivative by the squared distance. */
 static double kernel(const Gp *gp, const double *a, const double *b, double *slope) {
     double squared = 0;
     for (int d = 0; d < gp->evidence->dimensions; d++)
-        squared += gp->sharpness[d] * gp_separation(&gp->evidence->axes[d], a[d], b[d]);
+        squared += gp->sharpness[d] * evidence_separation(gp->evidence, d, a[d], b[d]);
     double scaled = SQRT_5 * sqrt(squared), decay = exp(-scaled);
     *slope = -5.0 / 6 * (1 + scaled) * decay;
     return (1 + scaled + scaled * scaled / 3) * decay;
@@ -24,14 +20,29 @@ static double kernel(const Gp *gp, const double *a, const double *b, double *slo
 
 static double dot(const double *a, const double *b, int count) {
     double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
     for (int i = 0; i < count; i++)
         sum += a[i] * b[i];
     return sum;
 }
 
-static void solve_triangle(const Gp *gp, char transpose, double *vector) {
-    LAPACKE_dtrtrs_work(LAPACK_COL_MAJOR, 'L', transpose, 'N', gp->count, 1, gp->factor, gp->count,
-                        vector, gp->count);
+/* These two take most of a suggestion's time, and the reference BLAS doesn't vectorise them. */
+static void solve_forward(const Gp *gp, double *vector) {
+    for (int j = 0; j < gp->count; j++) {
+        const double *column = gp->factor + (size_t)j * gp->count;
+        double solved = vector[j] /= column[j];
+#pragma omp simd
+        for (int i = j + 1; i < gp->count; i++)
+            vector[i] -= solved * column[i];
+    }
+}
+
+static void solve_backward(const Gp *gp, double *vector) {
+    for (int j = gp->count - 1; j >= 0; j--) {
+        const double *column = gp->factor + (size_t)j * gp->count;
+        vector[j] =
+            (vector[j] - dot(column + j + 1, vector + j + 1, gp->count - j - 1)) / column[j];
+    }
 }
 
 /* The unused upper triangle keeps each pair's slope, for the likelihood's gradient. */
@@ -54,13 +65,13 @@ bool gp_condition(Gp *gp) {
         ones[i] = 1;
         weights[i] = gp->targets[i];
     }
-    solve_triangle(gp, 'N', ones);
-    solve_triangle(gp, 'N', weights);
+    solve_forward(gp, ones);
+    solve_forward(gp, weights);
     gp->mean = dot(ones, weights, gp->count) / dot(ones, ones, gp->count);
     for (int i = 0; i < gp->count; i++)
         weights[i] -= gp->mean * ones[i];
     gp->variance = dot(weights, weights, gp->count) / gp->count + 1e-12;
-    solve_triangle(gp, 'T', weights);
+    solve_backward(gp, weights);
     return true;
 }
 
@@ -93,7 +104,7 @@ static void add_likelihood_gradient(Gp *gp, double *gradient) {
             for (int d = 0; d < dimensions; d++)
                 gradient[d] +=
                     pull * gp->sharpness[d] *
-                    gp_separation(&gp->evidence->axes[d], gp->points[i][d], gp->points[j][d]);
+                    evidence_separation(gp->evidence, d, gp->points[i][d], gp->points[j][d]);
         }
     }
 }
@@ -142,11 +153,11 @@ Belief gp_predict(const Gp *gp, const double *point, Belief *slopes) {
     for (int i = 0; i < gp->count; i++)
         likeness[i] = kernel(gp, point, gp->points[i], &slope[i]);
     Belief belief = {.mean = gp->mean + dot(likeness, gp->weights, gp->count)};
-    solve_triangle(gp, 'N', likeness);
+    solve_forward(gp, likeness);
     belief.deviation = sqrt(gp->variance * fmax(1 - dot(likeness, likeness, gp->count), 1e-14));
     if (!slopes)
         return belief;
-    solve_triangle(gp, 'T', likeness);
+    solve_backward(gp, likeness);
     for (int d = 0; d < gp->evidence->dimensions; d++) {
         slopes[d] = (Belief){0};
         for (int i = 0; gp->evidence->axes[d].ordered && i < gp->count; i++) {

@@ -31,5 +31,3 @@ void gp_fit(Gp *gp);
 Belief gp_predict(const Gp *gp, const double *point, Belief *slopes);
 /* The belief's mean alone, in linear time. */
 double gp_mean(const Gp *gp, const double *point);
-/* The squared distance between two positions on an axis, before its length applies. */
-double gp_separation(const Parameter *axis, double a, double b);

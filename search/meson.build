@@ -42,5 +42,6 @@ search_dep = declare_dependency(
     'trial.c',
     'window.c',
     'words.c',
+    c_args: '-fopenmp-simd',
     dependencies: search_libraries),
   dependencies: common_dep)

@@ -22,18 +22,6 @@ static bool believe_pending(Gp *gp) {
     return evidence->pending == 0 || gp_condition(gp);
 }
 
-static double log_distance_to_nearest(const Gp *gp, const double *point) {
-    const Evidence *evidence = gp->evidence;
-    double nearest = INFINITY;
-    for (int i = 0; i < gp->count; i++) {
-        double squared = 0;
-        for (int d = 0; d < evidence->dimensions; d++)
-            squared += gp_separation(&evidence->axes[d], point[d], gp->points[i][d]);
-        nearest = fmin(nearest, squared);
-    }
-    return log(nearest + 1e-9) / 2;
-}
-
 /* The most hopeful of a few random points. Like settings give like runs, luck included, so a point
  * also gains by being far from every trial. */
 static void scout(const Gp *gp, Proposals *proposals) {
@@ -44,7 +32,7 @@ static void scout(const Gp *gp, Proposals *proposals) {
         Belief belief = gp_predict(gp, point, NULL);
         proposals_offer(proposals, gp->evidence, point,
                         DEVIATIONS * belief.deviation - belief.mean +
-                            spacing * log_distance_to_nearest(gp, point));
+                            spacing * evidence_log_clearance(gp->evidence, point));
     }
 }
 

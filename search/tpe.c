@@ -85,6 +85,12 @@ static void draw(const Density *density, Random *random, double *point) {
     }
 }
 
+/* Forecasts are too rough to home in on, so with them a point also gains by the volume around it
+ * that holds no trial. */
+static double log_room(const Evidence *evidence, const double *point) {
+    return evidence->rough ? evidence->dimensions * evidence_log_clearance(evidence, point) : 0;
+}
+
 /* Trials that are still running count as bad, which keeps the next one away from them. */
 void tpe_propose(const Evidence *evidence, Proposals *proposals) {
     int count = MIN((int)ceil(GOOD_SHARE * evidence->results), MOST_GOOD);
@@ -98,6 +104,7 @@ void tpe_propose(const Evidence *evidence, Proposals *proposals) {
         double point[SPACE_MAX_PARAMETERS];
         draw(&good, &random, point);
         proposals_offer(proposals, evidence, point,
-                        log_density(&good, point) - log_density(&bad, point));
+                        log_density(&good, point) - log_density(&bad, point) +
+                            log_room(evidence, point));
     }
 }
