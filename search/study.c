@@ -201,10 +201,6 @@ int study_count(const Study *study) {
     return (int)study->trials->len;
 }
 
-int study_count_in(const Study *study, TrialState state) {
-    return study->counts[state];
-}
-
 const Trial *study_trial(const Study *study, int number) {
     return &g_array_index(study->trials, Trial, number - 1);
 }

@@ -37,7 +37,6 @@ void study_set_elapsed(Study *study, double elapsed_s);
 void study_add_prior(Study *study, const Json *params);
 
 int study_count(const Study *study);
-int study_count_in(const Study *study, TrialState state);
 /* Valid until the next study_add. */
 const Trial *study_trial(const Study *study, int number);
 Json *study_params(const Study *study, int number);

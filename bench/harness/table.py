@@ -36,10 +36,13 @@ def faster(
     return Line(work, ours, peer, f"{ratio:.2f}x", f"{goal:g}x", ratio >= goal, share)
 
 
-def higher_rate(work: str, ours_per_s: float, peer_per_s: float, goal: float) -> Line:
+def higher_rate(
+    work: str, ours_per_s: float, peer_per_s: float, goal: float, most_per_s: float | None = None
+) -> Line:
     ours, peer = (figure(rate, "a second") for rate in (ours_per_s, peer_per_s))
     ratio = ours_per_s / peer_per_s
-    return Line(work, ours, peer, f"{ratio:.1f}x", f"{goal:g}x", ratio >= goal)
+    share = ours_per_s / most_per_s if most_per_s else None
+    return Line(work, ours, peer, f"{ratio:.1f}x", f"{goal:g}x", ratio >= goal, share)
 
 
 def smaller(work: str, ours_mib: float, peer_mib: float, goal: float) -> Line:

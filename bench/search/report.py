@@ -13,6 +13,8 @@ from typing import Any
 Run = dict[str, Any]
 Groups = dict[str, list[Run]]
 FUNCTIONS = ("branin", "hartmann-3", "hartmann-6")
+# `auto`'s constants were chosen without these tables.
+HELD_OUT = ("lora-zh-en", "nmt-sw-en", "DOG", "TEX_ALOT", "IRNN64", "patch32_LSTM128")
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666")
 LEFT, TOP, WIDTH, HEIGHT = 56, 16, 440, 280
 MOST_EPOCHS, MOST_REGRET = 200, 0.7
@@ -52,6 +54,14 @@ def print_means(title: str, groups: Groups) -> None:
     budgets = (25, 50, 100, 200)
     rows = [[name, *(mean_cell(runs, n) for n in budgets)] for name, runs in groups.items()]
     print_table([title, *(f"{n} epochs" for n in budgets)], rows)
+
+
+def held_out(groups: Groups) -> Groups:
+    kept = {
+        name: [run for run in runs if any(part in run["problem"] for part in HELD_OUT)]
+        for name, runs in groups.items()
+    }
+    return {name: runs for name, runs in kept.items() if runs}
 
 
 def print_medians(groups: Groups) -> None:
@@ -128,6 +138,7 @@ def main() -> None:
             curves = synthetic if run["problem"].startswith("synthetic") else tables
             (functions if run["problem"] in FUNCTIONS else curves)[name].append(run)
     print_means("Real curves", tables)
+    print_means("Held-out curves", held_out(tables))
     print_means("Synthetic curves", synthetic)
     print_medians(functions)
     if options.plot:

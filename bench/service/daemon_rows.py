@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from harness.daemon import Daemon, new_daemon
@@ -17,6 +18,7 @@ from service.browser import new_browser
 
 CORES = len(os.sched_getaffinity(0))
 REPORTS = 5
+CALLS = REPORTS + 2
 REPEATS = 5
 VIEW_LIMIT_MS = 100
 MEMORY_LIMIT_MIB = 50
@@ -59,16 +61,33 @@ def command_rate(daemon: Daemon, trials: int, sampler: str) -> float:
     return float(trials / (search["ended_at"] - search["created_at"]))
 
 
+def syncs_per_s(folder: Path) -> float:
+    """Of one page, written over in place: the least that a durable commit can cost."""
+    page, times_s = bytes(4096), []
+    with (folder / "synced").open("wb") as file:
+        for _ in range(500):
+            start_s = time.perf_counter()
+            os.pwrite(file.fileno(), page, 0)
+            os.fdatasync(file.fileno())
+            times_s.append(time.perf_counter() - start_s)
+    return 1 / statistics.median(times_s)
+
+
 def empty_trials(setting: Setting) -> Iterator[Line]:
-    trials = setting.size(200, 5) * CORES
-    for sampler, label in [("random", "random"), ("auto", "default samplers")]:
-        database = setting.folder / f"{sampler}.db"
-        peer = python_result("service.optuna_trials", database, sampler, trials // CORES)
-        work = f"{trials} empty trials, {REPORTS} reports each, {CORES} at once, {label}"
-        with new_daemon(setting, sampler) as daemon:
-            yield higher_rate(f"{work}: `command`", command_rate(daemon, trials, sampler), peer, 5)
-            external = fill(daemon, trials, CORES, sampler)[1]
-            yield higher_rate(f"{work}: `external`", external, peer, 30)
+    trials = setting.size(200, 8) * CORES
+    for sampler, at_once in [("random", CORES), ("auto", CORES), ("random", 8 * CORES)]:
+        name = f"{sampler}-{at_once}"
+        database = setting.folder / f"{name}.db"
+        peer = python_result("service.optuna_trials", database, sampler, trials // at_once, at_once)
+        label = "default samplers" if sampler == "auto" else sampler
+        work = f"{trials} empty trials, {REPORTS} reports each, {at_once} at once, {label}"
+        most = at_once * syncs_per_s(setting.folder) / CALLS
+        with new_daemon(setting, name) as daemon:
+            if at_once == CORES:
+                rate = command_rate(daemon, trials, sampler)
+                yield higher_rate(f"{work}: `command`", rate, peer, 5)
+            rate = fill(daemon, trials, at_once, sampler)[1]
+            yield higher_rate(f"{work}: `external`", rate, peer, 30, most)
 
 
 def timed_ms(action: Callable[..., object], *arguments: str) -> Callable[[], float]:
@@ -105,6 +124,8 @@ def large_search(setting: Setting) -> Iterator[Line]:
             ranking = "[data-key='card Ranking'] tbody tr"
             view = {"The page's first view in Chromium": lambda: browser.shown_ms(link, ranking)}
             yield from view_lines(view, size)
+            icon_ms = [browser.shown_ms(f"{daemon.url}/icon.svg", "svg") for _ in range(REPEATS)]
+            yield Line("Chromium showing the icon alone", figure(statistics.median(icon_ms), "ms"))
         pid = daemon.get("machine")["pid"]
         work = f"The daemon's resident memory, {size} (peak: {figure(peak_mib(pid), 'MiB')})"
         yield within(work, resident_mib(pid), MEMORY_LIMIT_MIB, "MiB")

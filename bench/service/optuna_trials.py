@@ -1,8 +1,7 @@
-"""Prints how many empty trials a second Optuna stores in SQLite, with a process for each core."""
+"""Prints how many empty trials a second Optuna stores in SQLite, from several processes."""
 
 import argparse
 import multiprocessing
-import os
 import time
 
 import optuna
@@ -29,14 +28,15 @@ def main() -> None:
     parser.add_argument("database", help="a file to create")
     parser.add_argument("sampler", choices=SAMPLERS)
     parser.add_argument("trials", type=int, help="of each process")
+    parser.add_argument("processes", type=int)
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    storage, cores = f"sqlite:///{options.database}", len(os.sched_getaffinity(0))
+    storage, processes = f"sqlite:///{options.database}", options.processes
     optuna.create_study(study_name="bench", storage=storage)
-    with multiprocessing.get_context("fork").Pool(cores) as pool:
+    with multiprocessing.get_context("fork").Pool(processes) as pool:
         start_s = time.perf_counter()
-        pool.starmap(work, [(storage, options.sampler, options.trials)] * cores)
-        print(options.trials * cores / (time.perf_counter() - start_s))
+        pool.starmap(work, [(storage, options.sampler, options.trials)] * processes)
+        print(options.trials * processes / (time.perf_counter() - start_s))
 
 
 if __name__ == "__main__":

@@ -55,3 +55,10 @@ double param_of(const Study *study, int number, const char *name) {
     g_autoptr(Json) params = study_params(study, number);
     return json_number(params, name, NAN);
 }
+
+int count_in(const Study *study, TrialState state) {
+    int count = 0;
+    for (int number = 1; number <= study_count(study); number++)
+        count += study_trial(study, number)->state == state;
+    return count;
+}

@@ -21,4 +21,5 @@ int complete_trial(Study *study, const double *values, int count);
     complete_trial(study, (const double[]){__VA_ARGS__},                                           \
                    sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
 int start_trial(Study *study);
+int count_in(const Study *study, TrialState state);
 double param_of(const Study *study, int number, const char *name);

@@ -113,7 +113,7 @@ START_TEST(what_ran_out_of_memory_is_not_proposed_again) {
                             "batch_size: {choice: [16, 32, 64, 128]}}",
                             _i, &(Curves){valley, .failure = large_batches_fail, .epochs = 1}, 1);
     ck_assert_int_eq(study_count(study), 30);
-    ck_assert_int_le(study_count_in(study, TRIAL_FAILED), 2);
+    ck_assert_int_le(count_in(study, TRIAL_FAILED), 2);
 }
 END_TEST
 
@@ -125,7 +125,7 @@ START_TEST(a_region_that_diverges_is_left) {
     Study *study = searched(MIXED "trials: 60", _i,
                             &(Curves){valley, .failure = high_rates_fail, .epochs = 1}, 1);
     ck_assert_int_eq(study_count(study), 60);
-    ck_assert_int_le(study_count_in(study, TRIAL_FAILED), 15);
+    ck_assert_int_le(count_in(study, TRIAL_FAILED), 15);
 }
 END_TEST
 

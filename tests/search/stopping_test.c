@@ -60,7 +60,7 @@ START_TEST(lengths_that_a_parameter_sets_are_learned) {
                                                       "length: {choice: [2, 12]}}",
                                      &(Curves){falling, own_length}, 1);
     ck_assert(winner_of(replay)->state == TRIAL_COMPLETED && winner_of(replay)->points == 12);
-    ck_assert_int_gt(study_count_in(replay->study, TRIAL_PRUNED), 0);
+    ck_assert_int_gt(count_in(replay->study, TRIAL_PRUNED), 0);
 }
 END_TEST
 
