@@ -77,10 +77,10 @@ bool budget_allows_new(const Window *window, char *reason, size_t size) {
     guint tried = g_hash_table_size(study->tried);
     if (target_reached(study))
         return refuse(reason, size, "the target of %g was reached", spec->target);
-    if (tried >= space_size(&spec->space) && history_originals(study) <= trials)
+    if (tried >= space_size(&spec->space) && study_originals(study) <= trials)
         return tried == 1 ? refuse(reason, size, "the space holds only one setting")
                           : refuse(reason, size, "all %u settings of the space were tried", tried);
-    if (history_originals(study) >= trials)
+    if (study_originals(study) >= trials)
         return refuse(reason, size, "the budget of %d trial%s is spent", (int)trials,
                       trials == 1 ? "" : "s");
     if (time_is_up(study))

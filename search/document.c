@@ -286,3 +286,10 @@ bool document_written_whole(const Json *value) {
     return cJSON_IsNumber(value) && value->valuedouble == trunc(value->valuedouble) &&
            !(value->valuestring && strpbrk(value->valuestring, ".eE"));
 }
+
+bool document_make_texts(Json *list) {
+    JSON_EACH (item, list)
+        if (!document_make_text(item))
+            return false;
+    return cJSON_IsArray(list);
+}

@@ -18,5 +18,7 @@ int document_line(GHashTable *lines, const char *path);
 /* Makes a number or a boolean into the text that was written, so that 3.10 stays "3.10". False for
  * null, a list and a mapping. */
 bool document_make_text(Json *value);
+/* The same for each item of a list; false for anything but a list. */
+bool document_make_texts(Json *list);
 /* Whether a number was written with neither a point nor an exponent. */
 bool document_written_whole(const Json *value);

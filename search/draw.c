@@ -91,13 +91,13 @@ static bool draw_from_grid(Study *study, const Hazards *hazards, double *setting
 
 static bool draw_at_random(const Study *study, const Hazards *hazards, double *setting) {
     const Space *space = &study->spec->space;
-    Random random = random_stream(study->spec->seed, history_originals(study));
+    Random random = random_stream(study->spec->seed, study_originals(study));
     for (int try = 0; try < RANDOM_TRIES; try++) {
         bool evenly = try == 0 && study->spec->sampler != SAMPLER_RANDOM;
         for (int i = 0; i < space->count; i++)
             setting[i] =
                 evenly ? NAN : parameter_value(&space->parameters[i], random_uniform(&random));
-        fill_evenly(study, history_originals(study), setting);
+        fill_evenly(study, study_originals(study), setting);
         if (draw_is_fresh(study, hazards, setting))
             return true;
     }

@@ -116,7 +116,7 @@ static Evidence *make(const Study *study, const Rows *results, const Rows *pendi
         .points =
             g_new(double, (size_t)(results->count + pending->count + others->count) * space->count),
         .losses = g_new(double, results->count),
-        .random = random_stream(study->spec->seed + 1, ~(uint64_t)history_originals(study))};
+        .random = random_stream(study->spec->seed + 1, ~(uint64_t)study_originals(study))};
     for (int d = 0; d < space->count; d++) {
         evidence->axes[d].name = NULL;
         evidence->axes[d].choices = NULL;
@@ -141,7 +141,7 @@ Evidence *evidence_gather(const Window *window) {
         results.rows[0].loss == results.rows[results.count - 1].loss)
         return NULL;
     Evidence *evidence = make(study, &results, &pending, &others);
-    evidence->trial = history_originals(study) + 1;
+    evidence->trial = study_originals(study) + 1;
     evidence->rough = priors > 0 || any_is_cut_short(window);
     return evidence;
 }

@@ -25,10 +25,6 @@ bool history_has_tried(const Study *study, const double *setting) {
     return g_hash_table_contains(study->tried, history_hash(study, setting));
 }
 
-int history_originals(const Study *study) {
-    return study_count(study) - history_size(study, LIST_REPEATS);
-}
-
 bool history_ahead(const Study *study, int number, double value, int other) {
     double loss = history_loss(study, value);
     double others = history_loss(study, study_trial(study, other)->objective);
@@ -99,7 +95,7 @@ void history_tally(Study *study, int number, int change) {
     const Trial *trial = study_trial(study, number);
     bool live = trial->state <= TRIAL_RUNNING, paused = trial->state == TRIAL_PAUSED;
     bool resting = !live && trial_is_ranked(trial) && !trial->repeats;
-    bool infeasible = trial->failure == FAILURE_OUT_OF_MEMORY || trial->failure == FAILURE_DIVERGED;
+    bool infeasible = failure_blames_setting(trial->failure);
     const bool listed[LIST_COUNT] = {
         [LIST_RESTING] = resting,
         [LIST_LIVE] = live,

@@ -44,15 +44,12 @@ static inline int history_at(const Study *study, ListKind list, int index) {
     return g_array_index(study->lists[list], int, index);
 }
 
-/* The objective, turned so that lower is better. */
 static inline double history_loss(const Study *study, double value) {
-    return study->spec->objective.maximize ? -value : value;
+    return spec_loss(study->spec, value);
 }
 
 const double *history_setting(const Study *study, int number);
 bool history_has_tried(const Study *study, const double *setting);
-/* Trials that aren't repeats. */
-int history_originals(const Study *study);
 /* Whether a trial with this objective ranks ahead of trial `other`. */
 bool history_ahead(const Study *study, int number, double value, int other);
 /* The best `most` ranked trials, resting or live; returns how many there are. */

@@ -20,11 +20,24 @@ static void add_warning(Json *warnings, const char *kind, char *message) {
     g_free(message);
 }
 
-static void warn_frozen(const Study *study, Json *warnings) {
-    int count = history_size(study, LIST_FROZEN);
+/* While the leader learns, a trial that is flat only so far is just a poor setting. */
+static int count_frozen(Study *study, int *first) {
+    int winner = standings_winner(study), count = 0;
+    bool leader_learns = winner && study_trial(study, winner)->moved;
+    for (int i = history_size(study, LIST_FROZEN); i-- > 0;) {
+        int number = history_at(study, LIST_FROZEN, i);
+        if (!leader_learns || study_trial(study, number)->state == TRIAL_COMPLETED) {
+            *first = number;
+            count++;
+        }
+    }
+    return count;
+}
+
+static void warn_frozen(Study *study, Json *warnings) {
+    int number = 0, count = count_frozen(study, &number);
     if (count == 0)
         return;
-    int number = history_at(study, LIST_FROZEN, 0);
     const Trial *trial = study_trial(study, number);
     g_autofree char *more =
         count > 1 ? g_strdup_printf(", and never moved in %d more", count - 1) : g_strdup("");
@@ -149,7 +162,7 @@ static double epochs_to_come(const Window *window, double trials) {
     double each =
         (study->epochs_trained - live_epochs + GUESS_TRIALS * guess) / (settled + GUESS_TRIALS);
     double repeats = (double)(window->spec->confirm_top * window->spec->confirm_seeds);
-    return needed + fmax(trials - history_originals(study), 0) * each +
+    return needed + fmax(trials - study_originals(study), 0) * each +
            fmax(repeats - history_size(study, LIST_REPEATS), 0) * length;
 }
 
@@ -163,8 +176,7 @@ static double fraction_of_trials(Study *study, double trials) {
 
 double insight_fraction_done(Study *study) {
     const Spec *spec = study->spec;
-    double trials =
-        fmin(spec->trials > 0 ? (double)spec->trials : INFINITY, space_size(&spec->space));
+    double trials = spec_most_settings(spec);
     double fraction = isfinite(trials) ? fraction_of_trials(study, trials) : NAN;
     if (spec->total_epochs > 0)
         fraction = fmax(fraction, study->epochs_trained / spec->total_epochs);

@@ -27,6 +27,7 @@ search_dep = declare_dependency(
     'placeholder.c',
     'plan.c',
     'propose.c',
+    'resources.c',
     'shell.c',
     'space.c',
     'spec.c',

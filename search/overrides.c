@@ -37,6 +37,8 @@ static bool apply(Json *document, const char *override, Error *error) {
     const char *key = keys[1] ? keys[1] : keys[0];
     if (cJSON_IsNull(json_set(parent, key, value)))
         cJSON_Delete(json_take(parent, key));
+    else if (keys[1] && g_str_equal(keys[0], "finetune")) /* or the space would overrule it */
+        cJSON_Delete(json_take(json_get(document, "space"), key));
     return true;
 }
 

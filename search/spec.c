@@ -109,6 +109,10 @@ bool spec_set_objective(Spec *spec, const char *metric, Error *error) {
     return spec_rules_objective(spec, error);
 }
 
+double spec_most_settings(const Spec *spec) {
+    return fmin(spec->trials > 0 ? (double)spec->trials : INFINITY, space_size(&spec->space));
+}
+
 Json *spec_objective_json(const Spec *spec) {
     if (!spec->objective.metric)
         return NULL;

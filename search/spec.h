@@ -48,6 +48,7 @@ typedef struct {
 
     int64_t parallel;
     double gpus; /* NAN: one if there is one. Else 0, a fraction below 1, or a whole number */
+    const Json *devices; /* NULL for any GPU; or a list of indices and UUIDs, all as strings */
     int64_t cpus;
     int64_t retries;  /* 1 by default */
     double timeout_s; /* a day by default for external trials */
@@ -80,6 +81,13 @@ void spec_lift_limits(Spec *spec);
 /* Names the metric that `prepare` chose; nothing changes where the spec named its own. */
 bool spec_set_objective(Spec *spec, const char *metric, Error *error);
 
+/* A value of the objective, turned so that lower is better. */
+static inline double spec_loss(const Spec *spec, double value) {
+    return spec->objective.maximize ? -value : value;
+}
+
+/* How many settings `trials` and the space allow; INFINITY where neither limits them. */
+double spec_most_settings(const Spec *spec);
 /* {"metric", "direction", "over"}, or NULL while the metric is unknown. */
 Json *spec_objective_json(const Spec *spec);
 /* A JSON Schema of specs, for editors. */

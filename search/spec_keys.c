@@ -20,6 +20,8 @@ static const Key objective_keys[] = {
 
 static const Key resource_keys[] = {
     {"gpus", KEY_NUMBER, AT(gpus), "GPUs for a trial: 0, a fraction, or several", 0, 1024},
+    {"devices", KEY_OTHER, 0, "The GPUs that trials may use; by default, CUDA_VISIBLE_DEVICES",
+     SCHEMA({"type": ["array", "string", "integer"], "items": {"type": ["string", "integer"]}})},
     {"cpus", KEY_WHOLE, AT(cpus), "Cores for a trial", 1, 4096},
     {NULL}};
 

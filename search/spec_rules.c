@@ -3,10 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/finetune_settings.h"
 #include "search/command.h"
 #include "search/direction.h"
 #include "search/document.h"
 #include "search/finetune_space.h"
+#include "search/resources.h"
 #include "search/spec_keys.h"
 
 enum { DEFAULT_TRIALS = 20, DEFAULT_CONFIRMATIONS = 3, MAX_START_SETTINGS = 1000 };
@@ -24,6 +26,19 @@ static void spell_out_short_forms(Json *document) {
         if (cJSON_IsBool(json_get(document, switches[i])))
             json_set(document, switches[i],
                      json_bool(document, switches[i], false) ? json_object() : NULL);
+}
+
+static bool check_misplaced_settings(const Json *document, Error *error) {
+    JSON_EACH (member, document) {
+        const Key *key = spec_keys();
+        while (key->name && !g_str_equal(key->name, member->string))
+            key++;
+        if (!key->name && json_get(document, "finetune") &&
+            finetune_setting_find(member->string, error))
+            return error_in_field(error, member->string, "belongs under `finetune`, as finetune.%s",
+                                  member->string);
+    }
+    return true;
 }
 
 static bool read_kind(Spec *spec, Error *error) {
@@ -67,16 +82,9 @@ bool spec_rules_objective(Spec *spec, Error *error) {
                           objective->metric);
 }
 
-static bool make_all_text(Json *list) {
-    JSON_EACH (item, list)
-        if (!document_make_text(item))
-            return false;
-    return cJSON_IsArray(list);
-}
-
 static bool check_command(Spec *spec, Error *error) {
     Json *command = json_get(spec->document, "command");
-    bool is_text = document_make_text(command) || (make_all_text(command) && command->child);
+    bool is_text = document_make_text(command) || (document_make_texts(command) && command->child);
     const char *start = !is_text ? "" : (command->child ? command->child : command)->valuestring;
     if (!start[strspn(start, " \t\n")])
         return error_in_field(error, "command",
@@ -155,24 +163,6 @@ static bool read_start_from(Spec *spec, Error *error) {
     return true;
 }
 
-static bool check_placement(const Spec *spec, Error *error) {
-    if (spec->gpus > 1 && spec->gpus != trunc(spec->gpus))
-        return error_in_field(error, "resources.gpus", "above 1, it must be a whole number");
-    if (spec->gpus > 0 && spec->gpus < 0.01)
-        return error_in_field(error, "resources.gpus", "the smallest share of a GPU is 0.01");
-    if (spec->finetune && spec->gpus > 1)
-        return error_in_field(error, "resources.gpus",
-                              "the built-in trainer uses one GPU a trial; set 1, and trials will "
-                              "run side by side");
-    Json *options = json_get(spec->slurm, "options");
-    bool fit = !options || make_all_text(options);
-    JSON_EACH (option, options)
-        fit = fit && option->valuestring[0] == '-';
-    return fit ||
-           error_in_field(error, "slurm.options",
-                          "must be a list of whole options, such as [--mem=16G, --qos=high]");
-}
-
 static bool read_env(Spec *spec, const Json *defaults, Error *error) {
     g_autoptr(Json) own = json_take(spec->document, "env");
     if (own && !cJSON_IsObject(own))
@@ -228,9 +218,10 @@ bool spec_rules_apply(Spec *spec, const Json *defaults, Error *error) {
     spell_out_short_forms(spec->document);
     if (cJSON_IsObject(json_get(spec->document, "confirm")))
         spec->confirm_top = spec->confirm_seeds = DEFAULT_CONFIRMATIONS;
-    return keys_read(spec_keys(), spec->document, "", spec, error) && read_kind(spec, error) &&
+    return check_misplaced_settings(spec->document, error) &&
+           keys_read(spec_keys(), spec->document, "", spec, error) && read_kind(spec, error) &&
            read_space(spec, error) && spec_rules_objective(spec, error) &&
            read_budget(spec, error) && read_start_from(spec, error) &&
-           check_placement(spec, error) && read_env(spec, defaults, error) &&
+           read_env(spec, defaults, error) && resources_read(spec, error) &&
            read_workdir(spec, defaults, error) && read_name(spec, defaults, error);
 }

@@ -123,14 +123,14 @@ static bool auto_lets_go_on(const Window *window, int number) {
     double promise = forecast_promise(&forecast, number);
     if (trial->resumable)
         return promise >= forecast_new_promise(&forecast) &&
-               history_originals(window->study) > FEW_TRIALS;
+               study_originals(window->study) > FEW_TRIALS;
     Place place = window_place(window, number, trial_epoch(trial), true);
     return place.peers < FINAL_STOP_PEERS || 3 * place.better < place.peers ||
            promise >= FINAL_STOP_DISCOUNT * auto_price(&forecast);
 }
 
 static int auto_pick(const Window *window) {
-    if (history_originals(window->study) <= FEW_TRIALS && budget_allows_new(window, NULL, 0))
+    if (study_originals(window->study) <= FEW_TRIALS && budget_allows_new(window, NULL, 0))
         return 0;
     Forecast forecast = forecast_make(window);
     double free_epochs = budget_free_epochs(window), highest = auto_price(&forecast);
@@ -152,9 +152,7 @@ static const Rule rules[] = {[STOPPING_AUTO] = {auto_lets_go_on, auto_pick},
                              [STOPPING_MEDIAN] = {median_lets_go_on, pick_any}};
 
 bool stopping_is_on(const Spec *spec) {
-    double trials =
-        fmin(spec->trials > 0 ? (double)spec->trials : INFINITY, space_size(&spec->space));
-    return spec->early_stopping == STOPPING_AUTO ? trials > FEW_TRIALS
+    return spec->early_stopping == STOPPING_AUTO ? spec_most_settings(spec) > FEW_TRIALS
                                                  : spec->early_stopping != STOPPING_NONE;
 }
 

@@ -201,6 +201,10 @@ int study_count(const Study *study) {
     return (int)study->trials->len;
 }
 
+int study_originals(const Study *study) {
+    return study_count(study) - history_size(study, LIST_REPEATS);
+}
+
 const Trial *study_trial(const Study *study, int number) {
     return &g_array_index(study->trials, Trial, number - 1);
 }

@@ -37,6 +37,8 @@ void study_set_elapsed(Study *study, double elapsed_s);
 void study_add_prior(Study *study, const Json *params);
 
 int study_count(const Study *study);
+/* Without the repeats of `confirm`, which are outside the budget. */
+int study_originals(const Study *study);
 /* Valid until the next study_add. */
 const Trial *study_trial(const Study *study, int number);
 Json *study_params(const Study *study, int number);

@@ -10,8 +10,9 @@
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 bool sweep_is(const Json *document) {
-    return json_get(document, "parameters") && !json_get(document, "space") &&
-           (json_get(document, "method") || json_get(document, "program"));
+    return !json_get(document, "space") &&
+           (json_get(document, "program") ||
+            (json_get(document, "method") && json_get(document, "parameters")));
 }
 
 static void copy_member(Json *to, const char *to_key, const Json *from, const char *from_key) {
@@ -75,6 +76,12 @@ static bool convert_range(const Json *from, Json *to, const char *field, Error *
     if (!isfinite(bounds[0] + bounds[1]))
         return error_in_field(error, field,
                               "needs `values`, `value`, or the numbers `min` and `max`");
+    if (distribution->exponents && bounds[0] > 0 && bounds[1] <= 1 && bounds[0] < 0.01)
+        return error_in_field(error, field,
+                              "%s takes exponents, so this would search from %.5g to %.5g; for "
+                              "these values, write %s_values",
+                              distribution->name, exp(bounds[0]), exp(bounds[1]),
+                              distribution->name);
     for (int i = 0; i < 2; i++) {
         bounds[i] = distribution->exponents ? exp(bounds[i]) : bounds[i];
         bounds[i] = distribution->quantised ? round(bounds[i] / step) * step : bounds[i];
@@ -136,7 +143,7 @@ static bool push_word(Json *command, const char *word, const char *program, cons
         word = g_str_equal(word, macros[i][0]) ? macros[i][1] : word;
     if (!word)
         return error_in_field(error, "program", "is missing; name the script to run");
-    if (g_str_has_prefix(word, "${"))
+    if (g_str_has_prefix(word, "${") || strstr(word, "${envvar:"))
         return error_in_field(error, "command",
                               "fthpo can't fill in %.100s; use ${args} or ${args_no_hyphens}",
                               word);
@@ -166,6 +173,10 @@ static bool convert_command(Json *sweep, Json *spec, Error *error) {
 }
 
 static bool convert_metric(const Json *metric, Json *spec, Error *error) {
+    if (!metric)
+        return error_in_field(
+            error, "metric",
+            "fthpo ranks the runs, so add `metric: {name: eval_loss, goal: minimize}`");
     if (!keys_known(metric, "metric", NAMES("name", "goal", "target"), error))
         return false;
     Json *objective = json_add(spec, "objective", json_object());
@@ -219,9 +230,11 @@ Json *sweep_to_spec(Json *sweep, Error *error) {
 }
 
 char *sweep_key(const char *field) {
-    static const char *const keys[][2] = {{"space", "parameters"}, {"objective", "metric"},
-                                          {"target", "metric"},    {"trials", "run_cap"},
-                                          {"sampler", "method"},   {"asha", "early_terminate"}};
+    static const char *const keys[][2] = {
+        {"space", "parameters"},    {"objective.direction", "metric.goal"},
+        {"objective", "metric"},    {"target", "metric"},
+        {"trials", "run_cap"},      {"sampler", "method"},
+        {"asha", "early_terminate"}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (g_str_has_prefix(field, keys[i][0]))
             return g_strconcat(keys[i][1], i == 0 ? field + strlen("space") : "", NULL);

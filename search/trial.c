@@ -37,6 +37,10 @@ bool failure_kind_from_name(const char *name, FailureKind *kind) {
     return found >= 0;
 }
 
+bool failure_blames_setting(FailureKind kind) {
+    return kind == FAILURE_OUT_OF_MEMORY || kind == FAILURE_DIVERGED;
+}
+
 double trial_epoch(const Trial *trial) {
     return trial->points > 0 ? trial->curve[trial->points - 1].epoch : 0;
 }

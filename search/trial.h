@@ -55,6 +55,8 @@ const char *failure_kind_name(FailureKind kind);
 /* False where the name is NULL or unknown. */
 bool trial_state_from_name(const char *name, TrialState *state);
 bool failure_kind_from_name(const char *name, FailureKind *kind);
+/* As opposed to the script or the machine. */
+bool failure_blames_setting(FailureKind kind);
 
 /* The curve's last epoch, or 0. */
 double trial_epoch(const Trial *trial);

@@ -68,7 +68,7 @@ char *columns_select_sql(const Table *table) {
     return g_strdup_printf("SELECT %s FROM %s", names, table->name);
 }
 
-void bind_json(sqlite3_stmt *statement, int index, const Json *value) {
+static void bind_json(sqlite3_stmt *statement, int index, const Json *value) {
     sqlite3_bind_text(statement, index, value ? json_print(value) : NULL, -1, g_free);
 }
 

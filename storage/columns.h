@@ -27,4 +27,3 @@ void columns_clear(const Table *table, void *record);
 Json *column_json(sqlite3_stmt *statement, int index);
 /* NAN where the column is NULL. */
 double column_number(sqlite3_stmt *statement, int index);
-void bind_json(sqlite3_stmt *statement, int index, const Json *value);

@@ -10,6 +10,7 @@ typedef enum {
     WRITE_WEIGHTS_GONE,
     WRITE_CONFIRMED,
     WRITE_UNCONFIRMED,
+    WRITE_CANCEL_TRIALS,
     WRITE_REMOVE_SEARCH,
 } WriteKind;
 
@@ -94,6 +95,10 @@ void writes_unconfirmed(Writes *writes, int64_t search, bool maximize) {
     add(writes, (Write){WRITE_UNCONFIRMED, .search = search, .number = maximize ? -1 : 1});
 }
 
+void writes_cancel_trials(Writes *writes, int64_t search) {
+    add(writes, (Write){WRITE_CANCEL_TRIALS, .search = search});
+}
+
 void writes_remove_search(Writes *writes, int64_t search) {
     add(writes, (Write){WRITE_REMOVE_SEARCH, .search = search});
 }
@@ -137,6 +142,12 @@ static Query *query_of(Store *store, const Write *write) {
                            " WHERE search = ? AND number > 0 AND tier = ?",
                            "idii", (int64_t)TIER_TRIED, write->number, write->search,
                            (int64_t)TIER_CONFIRMED);
+    case WRITE_CANCEL_TRIALS:
+        return store_query(
+            store,
+            "UPDATE trials SET state = 'cancelled', tier = ?, score = 0, grant = NULL"
+            " WHERE search = ? AND state IN ('queued', 'running', 'paused')",
+            "ii", (int64_t)TIER_UNRANKED, write->search);
     case WRITE_REMOVE_SEARCH:
         return store_query(store, "DELETE FROM searches WHERE id = ?", "i", write->search);
     }

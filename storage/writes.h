@@ -29,6 +29,8 @@ void writes_weights_gone(Writes *writes, int64_t search, int64_t number);
 void writes_confirmed(Writes *writes, int64_t search, int64_t number, double score);
 /* Every confirmed trial ranks by its own objective again. */
 void writes_unconfirmed(Writes *writes, int64_t search, bool maximize);
+/* Every trial that hasn't ended, of a search that can't be loaded. */
+void writes_cancel_trials(Writes *writes, int64_t search);
 void writes_remove_search(Writes *writes, int64_t search);
 
 /* All of them reach the disk and the list is emptied; or none does, and it stays as it was. */

@@ -117,6 +117,7 @@ static Json *plain_environment(void) {
                                        "TMPDIR",
                                        "XDG_CACHE_HOME",
                                        "LD_LIBRARY_PATH",
+                                       "CUDA_VISIBLE_DEVICES",
                                        "SSL_CERT_FILE",
                                        "CURL_CA_BUNDLE",
                                        NULL};

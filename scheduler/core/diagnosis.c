@@ -129,7 +129,7 @@ char *failure_signature(const Json *failure) {
     if (kind == FAILURE_EXCEPTION && frame) {
         g_string_append_len(essence, message, (gssize)strcspn(message, ":\n"));
         g_string_append_len(essence, frame, (gssize)strcspn(frame, "\n"));
-    } else if (kind != FAILURE_OUT_OF_MEMORY && kind != FAILURE_DIVERGED) {
+    } else if (!failure_blames_setting(kind)) {
         append_without_numbers(essence, message);
     }
     return g_compute_checksum_for_string(G_CHECKSUM_MD5, essence->str, -1);

@@ -8,10 +8,6 @@
  * once and not only over time. */
 enum { HOLDING_WEIGHT_S = 60 };
 
-typedef struct {
-    bool cores, gpus;
-} Reserved;
-
 static bool is_local(const Search *search) {
     return !search_is_external(search) && !search->spec->slurm;
 }
@@ -29,20 +25,28 @@ static int least_served_first(const void *a, const void *b, void *scheduler) {
     return (difference > 0) - (difference < 0);
 }
 
-static Shortage shortage_of(const Scheduler *scheduler, const Search *search, Reserved reserved) {
+/* The searches ahead of it have had their turn, so their shortages are up to date. */
+static bool wants_awaited_gpus(const Scheduler *scheduler, const Search *search) {
+    for (Search **ahead = (Search **)scheduler->searches->pdata; *ahead != search; ahead++)
+        if ((*ahead)->shortage == SHORT_OF_GPUS &&
+            machine_needs_meet(scheduler->machine, &(*ahead)->need, &search->need))
+            return true;
+    return false;
+}
+
+static Shortage shortage_of(const Scheduler *scheduler, const Search *search, bool cores_awaited) {
     if (!is_local(search))
         return SHORT_OF_NOTHING;
     Shortage shortage =
         machine_shortage(scheduler->machine, &search->need, search->running == 0, scheduler->now);
-    if (shortage == SHORT_OF_NOTHING && reserved.gpus && search->need.gpus > 0)
+    if (shortage == SHORT_OF_NOTHING && wants_awaited_gpus(scheduler, search))
         return SHORT_OF_GPUS;
-    return shortage == SHORT_OF_NOTHING && reserved.cores ? SHORT_OF_CORES : shortage;
+    return shortage == SHORT_OF_NOTHING && cores_awaited ? SHORT_OF_CORES : shortage;
 }
 
-static void reserve(const Search *search, Reserved *reserved) {
+static bool awaits_cores(const Search *search) {
     bool is_next = search->planning && search->shortage == SHORT_OF_NOTHING && is_local(search);
-    reserved->cores |= search->shortage == SHORT_OF_CORES || is_next;
-    reserved->gpus |= search->shortage == SHORT_OF_GPUS;
+    return search->shortage == SHORT_OF_CORES || is_next;
 }
 
 static void adopt_plan(Scheduler *scheduler, Search *search, Plan plan) {
@@ -113,7 +117,7 @@ static bool may_start(Scheduler *scheduler, Search *search) {
 }
 
 /* Returns whether anything happened, in which case the order of searches may have changed. */
-static bool offer(Scheduler *scheduler, Search *search, Reserved *reserved) {
+static bool offer(Scheduler *scheduler, Search *search, bool *cores_awaited) {
     search->shortage = SHORT_OF_NOTHING;
     if (!search->record->prepared && search->queue.length > 0) {
         attempt_start(scheduler, search, g_queue_peek_head(&search->queue));
@@ -121,7 +125,7 @@ static bool offer(Scheduler *scheduler, Search *search, Reserved *reserved) {
     }
     if (!may_start(scheduler, search))
         return false;
-    search->shortage = shortage_of(scheduler, search, *reserved);
+    search->shortage = shortage_of(scheduler, search, *cores_awaited);
     bool has_room = search_is_external(search) ? search->asks.length > 0 : !search->shortage;
     bool has_work = search->queue.length > 0 || search->has_ready;
     if (has_work && has_room) {
@@ -133,7 +137,7 @@ static bool offer(Scheduler *scheduler, Search *search, Reserved *reserved) {
         begin_plan(scheduler, search);
         return true;
     }
-    reserve(search, reserved);
+    *cores_awaited |= awaits_cores(search);
     return false;
 }
 
@@ -150,11 +154,11 @@ static void answer_unserved_asks(Scheduler *scheduler, Search *search) {
 void dispatch(Scheduler *scheduler) {
     GPtrArray *searches = scheduler->searches;
     for (bool again = true; again;) {
-        Reserved reserved = {0};
+        bool cores_awaited = false;
         again = false;
         g_ptr_array_sort_with_data(searches, least_served_first, scheduler);
         for (guint i = 0; i < searches->len && !again; i++)
-            again = offer(scheduler, searches->pdata[i], &reserved);
+            again = offer(scheduler, searches->pdata[i], &cores_awaited);
     }
     for (guint i = 0; i < searches->len; i++)
         answer_unserved_asks(scheduler, searches->pdata[i]);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "scheduler/core/diagnosis.h"
+
 enum { ALIKE_TO_HALT = 3, FAILURES_TO_HALT = 10 };
 
 /* Trials that failed alike. */
@@ -14,13 +16,14 @@ struct Doubts {
     const Space *space;
     GHashTable *groups; /* by signature */
     int failures;
-    int most_alike; /* among groups that no single choice value explains */
-    bool objective_seen;
+    int most_alike;  /* among groups that no single choice value explains */
+    double farthest; /* failures short of this epoch say nothing against the script */
 };
 
 Doubts *doubts_new(const Space *space) {
     Doubts *doubts = g_new0(Doubts, 1);
     doubts->space = space;
+    doubts->farthest = -INFINITY;
     doubts->groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return doubts;
 }
@@ -30,19 +33,20 @@ void doubts_free(Doubts *doubts) {
     g_free(doubts);
 }
 
-void doubts_note_objective(Doubts *doubts) {
-    doubts->objective_seen = true;
+static void forget_groups(Doubts *doubts) {
+    g_hash_table_remove_all(doubts->groups);
+    doubts->most_alike = 0;
+}
+
+void doubts_note_progress(Doubts *doubts, double epoch) {
+    if (epoch > doubts->farthest)
+        forget_groups(doubts);
+    doubts->farthest = fmax(doubts->farthest, epoch);
 }
 
 void doubts_forgive(Doubts *doubts) {
-    g_hash_table_remove_all(doubts->groups);
-    doubts->failures = doubts->most_alike = 0;
-}
-
-static bool depends_on_parameters(const TrialRecord *trial) {
-    FailureKind kind = FAILURE_NONE;
-    failure_kind_from_name(json_string(trial->failure, "kind", NULL), &kind);
-    return kind == FAILURE_OUT_OF_MEMORY || kind == FAILURE_DIVERGED;
+    forget_groups(doubts);
+    doubts->failures = 0;
 }
 
 /* Returns whether one value of some choice could still be the whole cause. */
@@ -63,7 +67,8 @@ static bool join(Group *group, const Space *space, const Json *params) {
 
 void doubts_note_failure(Doubts *doubts, const TrialRecord *trial) {
     doubts->failures++;
-    if (doubts->objective_seen || depends_on_parameters(trial))
+    double reached = isnan(trial->objective) ? -INFINITY : trial->verdict_epoch;
+    if (reached < doubts->farthest || failure_blames_setting(failure_kind(trial->failure)))
         return;
     Group *group = g_hash_table_lookup(doubts->groups, trial->signature);
     if (!group) {
@@ -77,8 +82,10 @@ void doubts_note_failure(Doubts *doubts, const TrialRecord *trial) {
 const char *doubts_halt(const Doubts *doubts, int running, bool has_result) {
     /* After two, a trial that is already running can be the third. */
     int alike = doubts->most_alike + (doubts->most_alike > 1 && running > 0);
-    if (!doubts->objective_seen && alike >= ALIKE_TO_HALT)
-        return "three trials failed in the same way, and none reported the objective";
+    if (alike >= ALIKE_TO_HALT)
+        return isinf(doubts->farthest)
+                   ? "three trials failed in the same way, and none reported the objective"
+                   : "three trials failed in the same way, and none got further";
     if (!has_result && doubts->failures >= FAILURES_TO_HALT)
         return "ten trials failed, and none succeeded";
     return NULL;

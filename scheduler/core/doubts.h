@@ -9,7 +9,8 @@ typedef struct Doubts Doubts;
 Doubts *doubts_new(const Space *space);
 void doubts_free(Doubts *doubts);
 
-void doubts_note_objective(Doubts *doubts);
+/* A trial has reported the objective at this epoch; INFINITY for one that has completed. */
+void doubts_note_progress(Doubts *doubts, double epoch);
 void doubts_note_failure(Doubts *doubts, const TrialRecord *trial);
 /* Forgets the failures, for a user who has mended their cause. */
 void doubts_forgive(Doubts *doubts);

@@ -57,9 +57,7 @@ static double fraction_done(Search *search) {
     if (trained > 0 && search->spec->max_time_s == 0)
         return fmin(1, fraction * (trained + more) / trained);
     if (trained == 0 && search->spec->trials > 0)
-        return fmax(fraction,
-                    more / length /
-                        fmin((double)search->spec->trials, space_size(&search->spec->space)));
+        return fmax(fraction, more / length / spec_most_settings(search->spec));
     return fraction;
 }
 

@@ -42,23 +42,60 @@ Gpu *machine_gpu(const Machine *machine, const char *uuid) {
     return NULL;
 }
 
+bool gpu_has_name(const GpuReading *gpu, const char *name) {
+    gint64 index = -1;
+    g_ascii_string_to_signed(name, 10, 0, G_MAXINT, &index, NULL);
+    return gpu->index == index ||
+           (g_str_has_prefix(name, "GPU-") && g_str_has_prefix(gpu->uuid, name));
+}
+
+static bool is_among(const Gpu *gpu, const Json *devices) {
+    JSON_EACH (name, devices)
+        if (gpu_has_name(&gpu->reading, name->valuestring))
+            return true;
+    return !devices;
+}
+
+static int count_gpus(const Machine *machine, const Json *devices) {
+    int count = 0;
+    for (guint i = 0; i < machine->gpus->len; i++)
+        count += is_among(&g_array_index(machine->gpus, Gpu, i), devices);
+    return count;
+}
+
+bool machine_needs_meet(const Machine *machine, const Need *a, const Need *b) {
+    for (guint i = 0; a->gpus > 0 && b->gpus > 0 && i < machine->gpus->len; i++) {
+        const Gpu *gpu = &g_array_index(machine->gpus, Gpu, i);
+        if (is_among(gpu, a->devices) && is_among(gpu, b->devices))
+            return true;
+    }
+    return false;
+}
+
+/* Named cards that the daemon lacks are refused later, and don't mean the CPU. */
+static double gpus_of_trial(const Machine *machine, const Spec *spec, bool can_use_gpus) {
+    bool hidden = spec->devices && !spec->devices->child;
+    return isnan(spec->gpus) ? can_use_gpus && machine->gpus->len > 0 && !hidden : spec->gpus;
+}
+
 static bool can_ever_fit(const Machine *machine, const Spec *spec, bool can_use_gpus, double gpus,
                          Error *error) {
     if (gpus > 0 && !can_use_gpus)
         return error_in_field(error, "resources.gpus",
                               "resources.gpus: this fthpo was built without CUDA. Install the CUDA "
                               "Toolkit and build it again, or set gpus: 0");
-    if (gpus > 1 && spec->kind == SPEC_FINETUNE)
-        return error_in_field(
-            error, "resources.gpus",
-            "resources.gpus: the built-in trainer uses one GPU a trial. Set gpus: "
-            "1, and the other cards run other trials");
     if (ceil(gpus) > machine->gpus->len)
         return error_in_field(
             error, "resources.gpus",
             "resources.gpus is %g, but the daemon has %u GPUs. Lower it, or run `fthpo shutdown` "
             "and then `fthpo serve` where nvidia-smi and CUDA_VISIBLE_DEVICES show more",
             gpus, machine->gpus->len);
+    if (ceil(gpus) > count_gpus(machine, spec->devices))
+        return error_in_field(
+            error, "resources.devices",
+            "a trial needs %g of the daemon's GPUs, but CUDA_VISIBLE_DEVICES or resources.devices "
+            "names %d of them. Name those that `fthpo status` lists, or set gpus: 0",
+            ceil(gpus), count_gpus(machine, spec->devices));
     if (spec->cpus > machine->cores->len)
         return error_in_field(error, "resources.cpus",
                               "resources.cpus is %" PRId64
@@ -70,7 +107,8 @@ static bool can_ever_fit(const Machine *machine, const Spec *spec, bool can_use_
 static int64_t trials_at_once(const Machine *machine, const Spec *spec, const Need *need) {
     int64_t most = machine_capacity(machine);
     if (need->gpus > 0)
-        most = MIN(most, (int64_t)machine->gpus->len / need->gpus * (WHOLE_GPU / need->share));
+        most = MIN(most, (int64_t)count_gpus(machine, need->devices) / need->gpus *
+                             (WHOLE_GPU / need->share));
     else if (!spec->parallel && !machine->slots)
         most = MIN(most, MAX(1, machine->memory_mib / TRIAL_MEMORY_MIB));
     if (spec->parallel)
@@ -80,17 +118,17 @@ static int64_t trials_at_once(const Machine *machine, const Spec *spec, const Ne
 
 bool machine_need(const Machine *machine, const Spec *spec, bool can_use_gpus, Need *need,
                   Error *error) {
-    double gpus = isnan(spec->gpus) ? can_use_gpus && machine->gpus->len > 0 : spec->gpus;
+    double gpus = gpus_of_trial(machine, spec, can_use_gpus);
     *need = (Need){.gpus = (int)ceil(gpus),
                    .share = gpus < 1 ? MAX(1, (int)(gpus * WHOLE_GPU + 1e-6)) : WHOLE_GPU,
+                   .devices = spec->devices,
                    .own_cores = spec->cpus > 0};
     if (!can_ever_fit(machine, spec, can_use_gpus, gpus, error))
         return false;
     need->parallel = trials_at_once(machine, spec, need);
     /* One thread each for many trials does more work than many threads for one, so threads only
      * take up the cores that trials can't. */
-    double busy = fmin((double)need->parallel, space_size(&spec->space));
-    busy = fmax(1, spec->trials ? fmin(busy, (double)spec->trials) : busy);
+    double busy = fmax(1, fmin((double)need->parallel, spec_most_settings(spec)));
     need->threads = spec->cpus ? (int)spec->cpus : MAX(1, (int)(machine->cores->len / busy));
     return true;
 }
@@ -102,14 +140,18 @@ int machine_free_cores(const Machine *machine) {
     return count;
 }
 
+static bool is_usable(const Gpu *gpu, const Need *need, double now) {
+    return !gpu_trouble(gpu, now) && is_among(gpu, need->devices);
+}
+
 static bool has_room(const Gpu *gpu, const Need *need, double now) {
-    return gpu->share_used + need->share <= WHOLE_GPU && !gpu_trouble(gpu, now);
+    return gpu->share_used + need->share <= WHOLE_GPU && is_usable(gpu, need, now);
 }
 
 Shortage machine_shortage(const Machine *machine, const Need *need, bool first, double now) {
     int usable = 0, roomy = 0;
     for (guint i = 0; need->gpus > 0 && i < machine->gpus->len; i++) {
-        usable += !gpu_trouble(&g_array_index(machine->gpus, Gpu, i), now);
+        usable += is_usable(&g_array_index(machine->gpus, Gpu, i), need, now);
         roomy += has_room(&g_array_index(machine->gpus, Gpu, i), need, now);
     }
     if (roomy < need->gpus)

@@ -41,7 +41,8 @@ typedef struct {
 /* What each trial of a search takes. */
 typedef struct {
     int gpus, share, threads;
-    bool own_cores; /* the spec names `cpus` */
+    const Json *devices; /* the spec's */
+    bool own_cores;      /* the spec names `cpus` */
     int64_t parallel;
 } Need;
 
@@ -73,5 +74,10 @@ char *machine_describe_grant(const Machine *machine, const Json *grant);
 /* The share of the machine that one trial holds, for fairness. */
 double machine_share(const Machine *machine, const Need *need);
 
+/* Whether some card would serve both. */
+bool machine_needs_meet(const Machine *machine, const Need *a, const Need *b);
+
+/* By its index, or by the start of its UUID. */
+bool gpu_has_name(const GpuReading *gpu, const char *name);
 /* NULL where the machine has no such card. */
 Gpu *machine_gpu(const Machine *machine, const char *uuid);

@@ -88,7 +88,7 @@ static void record_result(Search *search, TrialRecord *record, const Json *body,
         record->failure = failure_if_diverged(report->metrics, report->epoch);
     if (!isnan(report->value)) {
         study_report(search->study, (int)record->number, report->epoch, report->value);
-        doubts_note_objective(search->doubts);
+        doubts_note_progress(search->doubts, report->epoch);
     }
     standing_update(search, record);
     if (isnan(record->objective))

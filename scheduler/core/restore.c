@@ -18,7 +18,7 @@ static bool restore_history(Search *search, TrialRecord *record, const GArray *c
     for (guint i = 0; i < curve->len; i++) {
         const CurvePoint *point = &g_array_index(curve, CurvePoint, i);
         study_report(search->study, number, point->epoch, point->value);
-        doubts_note_objective(search->doubts);
+        doubts_note_progress(search->doubts, point->epoch);
     }
     standing_update(search, record);
     if (record->state == TRIAL_FAILED && record->number > search->record->forgiven)
@@ -83,6 +83,7 @@ static void give_up(Scheduler *scheduler, SearchRecord *record, const Error *cau
     record->state = SEARCH_FAILED;
     record->ended_at = scheduler->now;
     writes_search(scheduler->update->writes, record);
+    writes_cancel_trials(scheduler->update->writes, record->id);
     g_hash_table_replace(scheduler->ended, record->name, g_rc_box_acquire(record));
 }
 

@@ -95,16 +95,8 @@ bool search_pause(Scheduler *scheduler, Search *search, Call *call, Error *error
     return true;
 }
 
-/* The repeats of `confirm` are outside the budget. */
-static int64_t trials_spent(const Search *search) {
-    int64_t count = 0;
-    for (int number = 1; number <= study_count(search->study); number++)
-        count += !study_trial(search->study, number)->repeats;
-    return count;
-}
-
 static bool extend(Scheduler *scheduler, Search *search, const Json *body, Error *error) {
-    int64_t trials = json_int(body, "trials", 0), spent = trials_spent(search);
+    int64_t trials = json_int(body, "trials", 0), spent = study_originals(search->study);
     bool completed = search->record->state == SEARCH_COMPLETED;
     if (!json_get(body, "trials"))
         return !completed ||

@@ -2,15 +2,12 @@
 
 #include <math.h>
 
+#include "scheduler/core/diagnosis.h"
 #include "search/insight.h"
 #include "search/standings.h"
 
 /* Room for a few large checkpoints. */
 #define CROWDED_DISK_BYTES (INT64_C(4) << 30)
-
-static double score_of(const Search *search, double value) {
-    return search->spec->objective.maximize ? -value : value;
-}
 
 static double best_epoch(const Search *search, const Trial *trial) {
     if (search->spec->objective.over_last && trial->points > 0)
@@ -25,9 +22,10 @@ void standing_update(Search *search, TrialRecord *record) {
     int number = (int)record->number;
     if (number == 0)
         return;
-    FailureKind failure = FAILURE_NONE;
-    if (record->state == TRIAL_FAILED)
-        failure_kind_from_name(json_string(record->failure, "kind", NULL), &failure);
+    FailureKind failure =
+        record->state == TRIAL_FAILED ? failure_kind(record->failure) : FAILURE_NONE;
+    if (record->state == TRIAL_COMPLETED)
+        doubts_note_progress(search->doubts, INFINITY);
     /* The method did not pause a suspended trial, so it must not decide whether that goes on. */
     study_set_state(search->study, number, record->suspended ? TRIAL_QUEUED : record->state,
                     failure);
@@ -38,12 +36,11 @@ void standing_update(Search *search, TrialRecord *record) {
     study_set_has_weights(search->study, number, record->has_weights);
 
     const Trial *trial = study_trial(search->study, number);
-    bool ranked = !isnan(trial->objective) && record->state != TRIAL_FAILED &&
-                  record->state != TRIAL_CANCELLED;
+    bool ranked = trial_is_ranked(trial);
     record->objective = trial->objective;
     record->best_epoch = best_epoch(search, trial);
     record->tier = !ranked ? TIER_UNRANKED : record->repeats ? TIER_REPEAT : TIER_TRIED;
-    record->score = ranked ? score_of(search, trial->objective) : 0;
+    record->score = ranked ? spec_loss(search->spec, trial->objective) : 0;
 }
 
 static void drop_checkpoint(Scheduler *scheduler, Search *search, int number) {
@@ -88,7 +85,7 @@ void standing_rank_confirmed(Scheduler *scheduler, Search *search) {
         double mean = standings_confirmed_mean(search->study, (int)number);
         if (!isnan(mean))
             writes_confirmed(scheduler->update->writes, search->record->id, number,
-                             score_of(search, mean));
+                             spec_loss(search->spec, mean));
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-enum { OUT, ERR, STREAMS, READ_SIZE = 16 << 10, LARGEST_OUTPUT = 64 << 20, EXIT_NOT_STARTED = 127 };
+enum { OUT, ERR, STREAMS, READ_SIZE = 16 << 10, LARGEST_OUTPUT = 64 << 20 };
 
 typedef struct {
     uv_process_t process;
@@ -87,7 +87,7 @@ void capture(uv_loop_t *loop, const char *const *argv, char **env, uint64_t time
                                     .stdio = stdio};
     int code = uv_spawn(loop, &run->process, &options);
     if (code != 0) {
-        run->status = EXIT_NOT_STARTED;
+        run->status = CAPTURE_NOT_STARTED;
         g_string_printf(run->texts[ERR], "can't run %s: %s", argv[0], uv_strerror(code));
         finish(run);
         return;

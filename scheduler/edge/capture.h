@@ -5,8 +5,10 @@
 
 #include "common/error.h"
 
+enum { CAPTURE_NOT_STARTED = 127 };
+
 typedef struct {
-    int status; /* 127 where it couldn't start, and -1 where it ran out of time or got a signal */
+    int status; /* CAPTURE_NOT_STARTED, or -1 where it ran out of time or got a signal */
     const char *out;
     const char *err; /* or why it couldn't start */
 } Captured;

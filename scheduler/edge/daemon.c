@@ -199,11 +199,13 @@ static void commit_turn(uv_prepare_t *handle) {
 
 static Machine *survey(Daemon *daemon, Error *error) {
     const DaemonOptions *options = daemon->options;
-    Machine *machine = hardware_survey(&daemon->loop, options->gpus, error);
+    /* What the command that started it could see limits only that command's search. */
+    const char *visible = options->on_demand ? NULL : g_getenv("CUDA_VISIBLE_DEVICES");
+    Machine *machine = hardware_survey(&daemon->loop, visible, options->gpus, error);
     if (!machine)
         return NULL;
     machine->slots = options->slots;
-    bool chose_gpus = options->gpus || g_getenv("CUDA_VISIBLE_DEVICES");
+    bool chose_gpus = options->gpus || visible;
     if (options->on_demand ? limits_apply(daemon->home.path, machine, error)
                            : limits_remember(daemon->home.path, machine, chose_gpus, error))
         return machine;

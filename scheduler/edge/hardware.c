@@ -7,7 +7,7 @@
 
 #include "scheduler/core/gpu_health.h"
 
-enum { NVIDIA_SMI_TIMEOUT_MS = 30000, EXIT_NOT_STARTED = 127 };
+enum { NVIDIA_SMI_TIMEOUT_MS = 30000 };
 enum { INDEX, UUID, MEMORY, MEMORY_USED, NAME, FIELDS };
 
 void hardware_read_gpus(uv_loop_t *loop, CaptureDone *done, void *context) {
@@ -33,14 +33,10 @@ GArray *hardware_parse_gpus(const char *output) {
     return readings;
 }
 
-/* By index, or by the start of a UUID. */
 static const GpuReading *named_gpu(const GArray *readings, const char *name) {
-    gint64 index = -1;
-    g_ascii_string_to_signed(name, 10, 0, G_MAXINT, &index, NULL);
     for (guint i = 0; i < readings->len; i++) {
         const GpuReading *reading = &g_array_index(readings, GpuReading, i);
-        if (reading->index == index ||
-            (g_str_has_prefix(name, "GPU-") && g_str_has_prefix(reading->uuid, name)))
+        if (gpu_has_name(reading, name))
             return reading;
     }
     return NULL;
@@ -63,20 +59,21 @@ static GArray *select_gpus(const GArray *readings, const char *list, char **unkn
 }
 
 static void keep_first_reading(void *context, const Captured *result) {
-    if (result->status != 0 && result->status != EXIT_NOT_STARTED)
+    if (result->status != 0 && result->status != CAPTURE_NOT_STARTED)
         fprintf(stderr,
                 "fthpo: nvidia-smi failed, so only the GPUs that it listed are used: %s %s\n",
                 result->err, result->out);
     *(GArray **)context = hardware_parse_gpus(result->out);
 }
 
-static bool add_gpus(Machine *machine, uv_loop_t *loop, const char *wanted, Error *error) {
+static bool add_gpus(Machine *machine, uv_loop_t *loop, const char *shown, const char *wanted,
+                     Error *error) {
     g_autoptr(GArray) all = NULL;
     g_autofree char *hidden = NULL, *unknown = NULL;
     hardware_read_gpus(loop, keep_first_reading, &all);
     while (!all)
         uv_run(loop, UV_RUN_ONCE);
-    g_autoptr(GArray) visible = select_gpus(all, g_getenv("CUDA_VISIBLE_DEVICES"), &hidden);
+    g_autoptr(GArray) visible = select_gpus(all, shown, &hidden);
     g_autoptr(GArray) chosen =
         select_gpus(visible, g_strcmp0(wanted, "none") == 0 ? "" : wanted, &unknown);
     if (unknown)
@@ -114,12 +111,12 @@ static void add_cores(Machine *machine) {
             machine_add_core(machine, id);
 }
 
-Machine *hardware_survey(uv_loop_t *loop, const char *gpus, Error *error) {
+Machine *hardware_survey(uv_loop_t *loop, const char *visible, const char *gpus, Error *error) {
     Machine *machine = machine_new();
     uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
     machine->memory_mib = (int64_t)((limit ? MIN(limit, total) : total) >> 20);
     add_cores(machine);
-    if (add_gpus(machine, loop, gpus, error))
+    if (add_gpus(machine, loop, visible, gpus, error))
         return machine;
     machine_free(machine);
     return NULL;

@@ -4,9 +4,9 @@
 #include "scheduler/core/machine.h"
 #include "scheduler/edge/capture.h"
 
-/* Runs the loop until nvidia-smi has answered. `gpus` is --gpus, or NULL; either way, only cards
- * that the daemon's own CUDA_VISIBLE_DEVICES shows are used. */
-Machine *hardware_survey(uv_loop_t *loop, const char *gpus, Error *error);
+/* Runs the loop until nvidia-smi has answered. `visible` is CUDA_VISIBLE_DEVICES, and `gpus` is
+ * --gpus, which picks among those; either may be NULL. */
+Machine *hardware_survey(uv_loop_t *loop, const char *visible, const char *gpus, Error *error);
 
 void hardware_read_gpus(uv_loop_t *loop, CaptureDone *done, void *context);
 /* The GpuReadings in that program's output. */

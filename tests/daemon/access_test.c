@@ -107,11 +107,12 @@ START_TEST(slow_clients_hold_up_nobody_and_shutdown_is_clean) {
         ck_assert_int_ge(write(fd, halves[i % 4], strlen(halves[i % 4])), 0);
     }
     char events[4096] = "";
-    size_t size = (size_t)read(fd, events, sizeof events - 1);
+    ck_assert_int_gt(read(fd, events, sizeof events - 1), 0);
+    size_t size = strlen(events);
     submit_script("s", 2, "", "echo fthpo: loss=$n");
     ck_assert_int_eq(count_of(search_ended("s"), "completed"), 2);
-    while (!strstr(events, "data: {\"search\": \"s\"}"))
-        size += (size_t)read(fd, events + size, sizeof events - 1 - size);
+    for (ssize_t got = 0; !strstr(events, "data: {\"search\": \"s\"}"); size += (size_t)got)
+        ck_assert_int_gt(got = read(fd, events + size, sizeof events - 1 - size), 0);
     ck_assert_int_eq(daemon_stop(daemon, SIGTERM), 0);
     ck_assert(!exists("home/url"));
 }

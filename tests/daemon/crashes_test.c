@@ -154,6 +154,19 @@ START_TEST(a_nearly_full_disk_holds_the_search_until_there_is_room) {
 }
 END_TEST
 
+START_TEST(a_search_that_cannot_be_restored_ends_its_trials) {
+    int daemon = daemon_start("");
+    submit("name: s\nexternal: true\nobjective: loss\nspace: {x: {uniform: [0, 1]}}");
+    api_post("/searches/s/ask", NULL);
+    daemon_stop(daemon, SIGKILL);
+    run_ok("sqlite3 home/fthpo.db \"UPDATE searches SET spec = '{}'\"");
+    daemon_start("");
+    Json *search = search_ended("s");
+    assert_contains(text_at(search, "message"), "submit it again");
+    ck_assert_int_eq(count_of(search, "cancelled"), 1);
+}
+END_TEST
+
 START_TEST(a_newer_database_is_refused_untouched) {
     ck_assert_int_eq(daemon_stop(daemon_start(""), SIGTERM), 0);
     sql("PRAGMA user_version = 99");
@@ -192,6 +205,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_dead_runners_tree_is_ended_before_the_retry);
     tcase_add_test(tests, a_failed_write_holds_the_search_and_costs_no_retry);
     tcase_add_test(tests, a_nearly_full_disk_holds_the_search_until_there_is_room);
+    tcase_add_test(tests, a_search_that_cannot_be_restored_ends_its_trials);
     tcase_add_test(tests, a_newer_database_is_refused_untouched);
     tcase_add_test(tests, a_search_that_cannot_be_restored_fails_alone);
     tcase_add_test(tests, a_home_has_one_daemon);

@@ -28,6 +28,18 @@ START_TEST(three_equal_failures_stop_a_search_and_show_once) {
 }
 END_TEST
 
+START_TEST(a_script_that_fails_after_training_is_stopped_at_the_third) {
+    daemon_start("");
+    const char *script = "echo fthpo: epoch=1 loss=$n; echo fthpo: epoch=2 loss=0; [ $n = %d ]";
+    submit_script("always", 12, "parallel: 1", test_format(script, 0));
+    Json *search = search_ended("always");
+    assert_contains(text_at(search, "message"), "none got further");
+    ck_assert_int_eq(count_of(search, "failed"), 3);
+    submit_script("mostly", 12, "parallel: 1", test_format(script, 2));
+    ck_assert_int_eq(count_of(search_ended("mostly"), "failed"), 11);
+}
+END_TEST
+
 START_TEST(one_bad_choice_does_not_end_a_good_search) {
     daemon_start("");
     write_text("train.sh", test_format("[ $1 = good ] && echo fthpo: loss=1 && exit\n%s",
@@ -111,6 +123,7 @@ Suite *test_suite(void) {
     Suite *suite = suite_create("failures");
     TCase *tests = test_case(suite, "failures");
     tcase_add_test(tests, three_equal_failures_stop_a_search_and_show_once);
+    tcase_add_test(tests, a_script_that_fails_after_training_is_stopped_at_the_third);
     tcase_add_test(tests, one_bad_choice_does_not_end_a_good_search);
     tcase_add_test(tests, a_batch_that_runs_out_of_memory_is_soon_left_alone);
     tcase_add_test(tests, divergence_stops_a_search_only_after_ten);

@@ -76,6 +76,38 @@ START_TEST(what_can_never_fit_is_refused) {
 }
 END_TEST
 
+static Ran submit_seeing(const char *visible, const char *name) {
+    write_text(
+        test_format("%s.sh", name),
+        test_format("echo $CUDA_VISIBLE_DEVICES >>%s.seen\n" AWAIT("%s.go") "echo fthpo: loss=$1",
+                    name, name));
+    return run_shell("CUDA_VISIBLE_DEVICES=%s fthpo submit --name %s --trials 3 --objective loss "
+                     "--space 'x=uniform(0,1)' -- sh %s.sh {{x}}",
+                     visible, name, name);
+}
+
+static const char *cards_seen(const char *name) {
+    write_text(test_format("%s.go", name), "");
+    ck_assert_int_eq(count_of(search_ended(name), "completed"), 3);
+    return run_ok("sort -u %s.seen | xargs", name);
+}
+
+START_TEST(a_search_keeps_to_the_cards_that_its_submitter_could_see) {
+    pretend_gpus();
+    daemon_stop(daemon_start("--slots 4"), SIGTERM);
+    ck_assert_int_eq(submit_seeing("2", "first").status, 0);
+    ck_assert_int_eq(submit_seeing("2", "waiting").status, 0);
+    ck_assert_int_eq(submit_seeing("GPU-1", "apart").status, 0);
+    ck_assert_str_eq(cards_seen("apart"), "GPU-1abc\n");
+    ck_assert_int_eq(submit_seeing("-1", "cpu").status, 0);
+    ck_assert_str_eq(cards_seen("cpu"), "\n");
+    assert_contains(submit_seeing("7", "absent").err, "names 0 of them");
+    run_ok("fthpo shutdown; fthpo status; touch waiting.go");
+    ck_assert_str_eq(cards_seen("first"), "GPU-2abc\n");
+    ck_assert_str_eq(cards_seen("waiting"), "GPU-2abc\n");
+}
+END_TEST
+
 START_TEST(a_card_that_others_hold_is_passed_over_until_it_is_free) {
     pretend_gpus();
     write_text("busy", "1");
@@ -93,11 +125,14 @@ START_TEST(a_card_that_fails_every_trial_is_set_aside) {
     daemon_start("--slots 2 --gpus 0,1");
     submit_script(
         "s", 40, "",
-        "[ $CUDA_VISIBLE_DEVICES = GPU-1abc ] && echo 'uncorrectable ECC error' && exit 1\n"
-        "sleep 0.02; echo fthpo: loss=$n");
+        "if [ $CUDA_VISIBLE_DEVICES = GPU-1abc ]; then\n" AWAIT(
+            "proven") "echo 'uncorrectable ECC error'; exit 1; fi\n"
+                      "[ $n = 1 ] || { touch proven\n" AWAIT("go") "}; echo fthpo: loss=$n");
+    wait_until(cJSON_IsString(at(api_get("/machine"), "gpus.1.note")));
+    write_text("go", "");
     Json *search = search_ended("s");
     ck_assert_str_eq(text_at(search, "state"), "completed");
-    ck_assert_int_le(count_of(search, "failed"), 6);
+    ck_assert_int_eq(count_of(search, "failed"), 3);
     assert_contains(text_at(api_get("/machine"), "gpus.1.note"), "set aside");
 }
 END_TEST
@@ -139,6 +174,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, fractions_fill_one_card_and_cpu_trials_see_none);
     tcase_add_test(tests, a_four_card_trial_is_not_starved);
     tcase_add_loop_test(tests, what_can_never_fit_is_refused, 0, 2);
+    tcase_add_test(tests, a_search_keeps_to_the_cards_that_its_submitter_could_see);
     tcase_add_test(tests, a_card_that_others_hold_is_passed_over_until_it_is_free);
     tcase_add_test(tests, a_card_that_fails_every_trial_is_set_aside);
     tcase_add_test(tests, trials_get_cores_of_their_own_and_searches_share_them);

@@ -171,7 +171,11 @@ START_TEST(a_large_search_shows_its_leaders_first_and_then_the_rest) {
     browser_await(browser, "h1", "large");
     const char *limits = "performance.getEntriesByType('resource')"
                          ".flatMap(entry => entry.name.match(/limit=\\d+/) ?? []).join()";
-    wait_until(strstr(browser_value(browser, limits), "limit=10000"));
+    wait_until(g_str_equal(
+        browser_value(
+            browser,
+            "document.querySelector(\"[data-key='card Ranking'] small\")?.textContent ?? ''"),
+        "120 trials"));
     ck_assert(g_str_has_prefix(browser_value(browser, limits), "limit=100,"));
 }
 END_TEST

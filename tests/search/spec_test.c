@@ -186,6 +186,37 @@ START_TEST(overrides_change_add_and_remove_keys) {
 }
 END_TEST
 
+#define SEARCHED_RATE                                                                              \
+    "finetune: {model: scratch, train: t.csv}\nspace: {learning_rate: {choice: [1, 2]}}"
+
+START_TEST(an_overridden_setting_is_no_longer_searched) {
+    Error error;
+    const Spec *spec = parse(SEARCHED_RATE, "{}", "[\"finetune.learning_rate=1e-4\"]", &error);
+    assert_ok(spec, error);
+    ck_assert_int_eq(spec->space.count, 0);
+    ck_assert_ptr_null(parse(SEARCHED_RATE, "{}", "[\"num_train_epochs=2\"]", &error));
+    assert_contains(error.message, "as finetune.num_train_epochs");
+}
+END_TEST
+
+START_TEST(devices_come_from_the_spec_or_else_the_environment) {
+    static const char *const cases[][2] = {{"", "[\"3\",\"GPU-a\"]"},
+                                           {"resources: {devices: 1}", "[\"1\"]"},
+                                           {"resources: {devices: '0, 2'}", "[\"0\",\"2\"]"},
+                                           {"resources: {devices: [0, 2]}", "[\"0\",\"2\"]"},
+                                           {"slurm: true", "null"}};
+    const char *start =
+        "command: a\nobjective: loss\nenv: {CUDA_VISIBLE_DEVICES: '3,GPU-a,-1,0'}\n";
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Spec *first = spec_of(test_format("%s%s", start, cases[i][0]));
+        const Spec *stored = spec_of(printed(json_copy(first->document)));
+        ck_assert_str_eq(printed(json_copy(stored->devices)), cases[i][1]);
+    }
+    assert_contains(refusal_of(test_format("%sresources: {devices: 'cuda:0'}", start))->message,
+                    "such as [0, 2]");
+}
+END_TEST
+
 START_TEST(a_direction_comes_only_from_a_name_that_settles_it) {
     const char *const names[][9] = {
         {"eval_loss", "val/loss", "top1_error", "testPerplexity", "eval_mse", "wer"},
@@ -239,6 +270,8 @@ Suite *test_suite(void) {
     tcase_add_test(tests, damaged_text_is_read_or_refused_and_never_crashes);
     tcase_add_test(tests, defaults_stand_only_where_the_spec_is_silent);
     tcase_add_test(tests, overrides_change_add_and_remove_keys);
+    tcase_add_test(tests, an_overridden_setting_is_no_longer_searched);
+    tcase_add_test(tests, devices_come_from_the_spec_or_else_the_environment);
     tcase_add_test(tests, a_direction_comes_only_from_a_name_that_settles_it);
     tcase_add_test(tests, finetune_gets_a_space_for_its_model_and_an_objective_later);
     tcase_add_test(tests, the_schema_describes_every_key);

@@ -180,6 +180,20 @@ START_TEST(a_winner_that_was_stopped_early_is_pointed_out_under_over_last) {
 }
 END_TEST
 
+START_TEST(a_flat_trial_is_frozen_once_complete_or_where_the_leader_is_flat_too) {
+    Study *study = study_of(EXTERNAL PLANE);
+    int flat = start_trial(study);
+    for (int epoch = 1; epoch <= 3; epoch++)
+        study_report(study, flat, epoch, 0.7);
+    assert_contains(printed(insight_warnings(study)), "frozen_metric");
+    study_set_state(study, flat, TRIAL_PRUNED, FAILURE_NONE);
+    COMPLETE(study, 0.6, 0.5, 0.4);
+    ck_assert_str_eq(printed(insight_warnings(study)), "[]");
+    COMPLETE(study, 0.7, 0.7, 0.7);
+    assert_contains(printed(insight_warnings(study)), "every evaluation of trial 3.");
+}
+END_TEST
+
 START_TEST(trials_that_report_only_epoch_0_spend_a_budget_of_epochs) {
     Study *study = study_of(EXTERNAL PLANE "total_epochs: 3\nsampler: random");
     for (int i = 0; i < 3; i++) {
@@ -201,6 +215,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, warnings_name_what_is_wrong_and_nothing_else);
     tcase_add_loop_test(tests, a_winner_that_was_stopped_early_is_pointed_out_under_over_last, 0,
                         2);
+    tcase_add_test(tests, a_flat_trial_is_frozen_once_complete_or_where_the_leader_is_flat_too);
     tcase_add_test(tests, trials_that_report_only_epoch_0_spend_a_budget_of_epochs);
     tcase_add_test(tests, old_trials_keep_their_results_in_three_points);
     tcase_add_test(tests, importance_and_savings_describe_the_search);

@@ -39,6 +39,9 @@ static const char *const refusals[][2] = {
     {"parameters:\n  x: {parameters: {y: {value: 1}}}", "nested parameters"},
     {"parameters:\n  x: {min: 2, max: 1}", "line 5: parameters.x: the first bound"},
     {"parameters: {x: {value: 1}}\ncommand: [x, '${args_json}']", "can't fill in ${args_json}"},
+    {"parameters: {x: {value: 1}}\ncommand: [x, '--o=${envvar:HOME}']", "can't fill in --o="},
+    {"parameters: {x: {distribution: log_uniform, min: 1e-6, max: 1e-4}}", "log_uniform_values"},
+    {"paramters: {x: {value: 1}}", "`parameters`"},
     {"parameters: {x: {value: 1}}\nrun_caps: 1", "`run_cap`"}};
 
 START_TEST(what_cannot_be_honoured_is_refused) {

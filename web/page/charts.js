@@ -74,9 +74,8 @@ function paintDot(plot, point, search, trial, count) {
     plot.target(point, describer(search, trial));
 }
 
-// A trial that was paused and never resumed ends only with its search, long after its last score.
-function scoredAt({state, started_at: start, ended_at: end, elapsed_s: elapsed}) {
-    return state === 'completed' ? end : start + elapsed;
+function scoredAt({started_at: start, ended_at: end, elapsed_s: elapsed}) {
+    return end ?? start + elapsed;
 }
 
 function paintHistory(plot, search, trials) {
