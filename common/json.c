@@ -197,6 +197,10 @@ Json *json_array(void) {
     return cJSON_CreateArray();
 }
 
+Json *json_optional_number(double number) {
+    return isnan(number) ? cJSON_CreateNull() : cJSON_CreateNumber(number);
+}
+
 Json *json_copy(const Json *value) {
     return cJSON_Duplicate(value, true);
 }

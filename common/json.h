@@ -37,6 +37,8 @@ char *number_text(double value, char text[NUMBER_TEXT_SIZE]);
 
 Json *json_object(void);
 Json *json_array(void);
+/* Null for NAN. */
+Json *json_optional_number(double number);
 Json *json_copy(const Json *value);
 
 Json *json_get(const Json *object, const char *key);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "search/budget.h"
-#include "search/standings.h"
+#include "search/history.h"
 #include "search/statistics.h"
 
 enum { MAX_SEEDS = 100 };
@@ -85,7 +85,7 @@ int confirm_winner(const Study *study) {
     return confirmation.complete ? confirmation.leaders[0].number : 0;
 }
 
-double standings_confirmed_mean(Study *study, int number) {
+double confirm_mean(Study *study, int number) {
     Confirmation confirmation;
     gather(study, &confirmation);
     for (int i = 0; confirmation.complete && i < confirmation.count; i++)
@@ -132,22 +132,18 @@ static char *describe(const Confirmation *confirmation) {
         best->number, second->number, best->mean, second->mean);
 }
 
-static Json *finite_or_null(double value) {
-    return isfinite(value) ? cJSON_CreateNumber(value) : NULL;
-}
-
 static Json *leader_json(const Study *study, const Leader *leader) {
     Json *json = json_object();
     json_set_number(json, "number", leader->number);
     json_set_number(json, "objective", study_trial(study, leader->number)->objective);
-    json_add(json, "mean", finite_or_null(leader->mean));
-    json_add(json, "spread", finite_or_null(leader->spread));
+    json_add(json, "mean", json_optional_number(leader->mean));
+    json_add(json, "spread", json_optional_number(leader->spread));
     json_set_number(json, "seeds", leader->count);
     json_add(json, "values", cJSON_CreateDoubleArray(leader->values, leader->count));
     return json;
 }
 
-Json *standings_confirmation(Study *study) {
+Json *confirm_json(Study *study) {
     if (history_size(study, LIST_REPEATS) == 0)
         return NULL;
     Confirmation confirmation;

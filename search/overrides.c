@@ -6,7 +6,7 @@
 
 enum { MAX_OVERRIDES = 1000 };
 
-static Json *mapping_at(Json *parent, const char *key) {
+Json *overrides_mapping(Json *parent, const char *key) {
     Json *member = json_get(parent, key);
     if (cJSON_IsObject(member))
         return member;
@@ -33,7 +33,7 @@ static bool apply(Json *document, const char *override, Error *error) {
     if (!value)
         return false;
     g_auto(GStrv) keys = g_strsplit(sides[0], ".", 2);
-    Json *parent = keys[1] ? mapping_at(document, keys[0]) : document;
+    Json *parent = keys[1] ? overrides_mapping(document, keys[0]) : document;
     const char *key = keys[1] ? keys[1] : keys[0];
     if (cJSON_IsNull(json_set(parent, key, value)))
         cJSON_Delete(json_take(parent, key));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "search/document.h"
+#include "search/overrides.h"
 
 static bool check_gpus(const Spec *spec, Error *error) {
     if (spec->gpus > 1 && spec->gpus != trunc(spec->gpus))
@@ -56,9 +57,8 @@ static bool read_devices(Spec *spec, Error *error) {
         return !given || error_in_field(error, "resources.devices",
                                         "is for trials on the daemon's own machine; remove it");
     if (given ? document_make_text(given) : visible != NULL)
-        given =
-            json_set(resources ? resources : json_add(spec->document, "resources", json_object()),
-                     "devices", split_devices(given ? given->valuestring : visible, !given));
+        given = json_set(overrides_mapping(spec->document, "resources"), "devices",
+                         split_devices(given ? given->valuestring : visible, !given));
     spec->devices = given;
     return check_devices(given, error);
 }

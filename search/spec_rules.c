@@ -8,6 +8,7 @@
 #include "search/direction.h"
 #include "search/document.h"
 #include "search/finetune_space.h"
+#include "search/overrides.h"
 #include "search/resources.h"
 #include "search/spec_keys.h"
 
@@ -16,11 +17,8 @@ enum { DEFAULT_TRIALS = 20, DEFAULT_CONFIRMATIONS = 3, MAX_START_SETTINGS = 1000
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
 static void spell_out_short_forms(Json *document) {
-    if (cJSON_IsString(json_get(document, "objective"))) {
-        Json *objective = json_object();
-        json_set_string(objective, "metric", json_string(document, "objective", NULL));
-        json_set(document, "objective", objective);
-    }
+    if (cJSON_IsString(json_get(document, "objective")))
+        overrides_mapping(document, "objective");
     static const char *const switches[] = {"confirm", "slurm"};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
         if (cJSON_IsBool(json_get(document, switches[i])))

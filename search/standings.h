@@ -12,12 +12,6 @@ int standings_rank(const Study *study, int number);
 /* Whether the trial could still win with this value, against completed and pruned trials alone.
  * Under `confirm`, whether it could be among the leaders. Never for a repeat. */
 bool standings_can_win(Study *study, int number, double value);
-/* The mean objective of a leader's repeats, once all of `confirm` has ended; else NAN. Trials with
- * a mean rank by it, ahead of all others. */
-double standings_confirmed_mean(Study *study, int number);
-/* NULL without repeats. Else, best first, {"trials": [{"number", "objective", "mean", "spread",
- * "seeds", "values"}], "complete", "distinct", "message"}; `spread` is a standard deviation. */
-Json *standings_confirmation(Study *study);
 
 /* Each gives one trial whose files can go, or 0. Delete them, record that with
  * study_set_has_weights or study_set_checkpoint, and ask again. Neither names a trial that is

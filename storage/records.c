@@ -1,6 +1,5 @@
 #include "storage/records.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "storage/columns.h"
@@ -50,10 +49,6 @@ bool search_state_from_name(const char *name, SearchState *state) {
     return false;
 }
 
-Json *json_optional_number(double number) {
-    return isnan(number) ? cJSON_CreateNull() : cJSON_CreateNumber(number);
-}
-
 Json *search_record_json(const SearchRecord *record) {
     static const char *const nulls[] = {"kind",       "objective",    "error", "best",
                                         "importance", "confirmation", "test"};
@@ -79,13 +74,4 @@ Json *search_record_json(const SearchRecord *record) {
     json_merge(search, record->shown);
     json_add(search, "spec", json_copy(record->spec));
     return search;
-}
-
-char *search_folder(const char *home, const char *name) {
-    return g_build_filename(home, "searches", name, NULL);
-}
-
-char *trial_folder(const char *home, const char *name, int64_t number) {
-    g_autofree char *search = search_folder(home, name);
-    return g_strdup_printf("%s/trials/%" PRId64, search, number);
 }

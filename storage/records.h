@@ -85,9 +85,3 @@ static inline bool search_has_ended(SearchState state) {
 
 /* The API's search object, with no trials counted. */
 Json *search_record_json(const SearchRecord *record);
-/* A number, or null for NAN. */
-Json *json_optional_number(double number);
-
-/* The caller frees these. */
-char *search_folder(const char *home, const char *name);
-char *trial_folder(const char *home, const char *name, int64_t number);

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "storage/history.h"
+#include "storage/layout.h"
 #include "storage/statements.h"
+#include "storage/stored.h"
 
 enum { SHOWN_GROUPS = 20, SHOWN_IN_GROUP = 20 };
 
@@ -87,7 +88,7 @@ static int64_t rank_of(Store *store, const TrialRecord *record) {
 }
 
 Json *view_trial(const Viewer *viewer, const SearchRecord *search, int64_t number, Error *error) {
-    g_autoptr(TrialRecord) record = history_trial(viewer->store, search->id, number, error);
+    g_autoptr(TrialRecord) record = stored_trial(viewer->store, search->id, number, error);
     if (!record)
         return NULL;
     int64_t rank = viewer->known_rank(viewer->context, search->name, number);
@@ -158,7 +159,7 @@ bool view_trials(const Viewer *viewer, const SearchRecord *search, const TrialPa
     g_autoptr(Query) numbers = page_numbers(store, search->id, page);
     g_string_append(out, "{\"trials\":[");
     for (int64_t i = 0; !store_has_failed(store) && query_next(numbers); i++) {
-        g_autoptr(TrialRecord) record = history_trial(store, search->id, whole(numbers, 0), error);
+        g_autoptr(TrialRecord) record = stored_trial(store, search->id, whole(numbers, 0), error);
         if (!record)
             return false;
         int64_t rank = page->state || page->by_number ? look_up_rank(viewer, search, record, &ranks)

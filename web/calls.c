@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "search/plan.h"
-#include "storage/history.h"
+#include "storage/stored.h"
 #include "web/exchange.h"
 
 static void respond_member(Exchange *exchange, const char *key, const char *text) {
@@ -26,9 +26,9 @@ static bool was_ended_in_good_order(const TrialRecord *trial) {
 static bool answer_repeat(Exchange *exchange) {
     Store *store = exchange->api->setup.store;
     Error error;
-    g_autoptr(SearchRecord) search = history_search(store, exchange->search, &error);
+    g_autoptr(SearchRecord) search = stored_search(store, exchange->search, &error);
     g_autoptr(TrialRecord) trial =
-        search ? history_trial(store, search->id, exchange->trial, &error) : NULL;
+        search ? stored_trial(store, search->id, exchange->trial, &error) : NULL;
     if (search && !trial && error.kind == ERROR_NOT_FOUND) {
         respond_error(exchange, &error);
         return true;
@@ -41,7 +41,7 @@ static bool answer_repeat(Exchange *exchange) {
     g_autofree char *action =
         trial->state == TRIAL_CANCELLED
             ? g_strdup("stop")
-            : history_action(store, trial, json_number(exchange->body, "epoch", NAN), &error);
+            : stored_action(store, trial, json_number(exchange->body, "epoch", NAN), &error);
     if (action)
         respond_member(exchange, "action", action);
     return action != NULL;
@@ -156,7 +156,7 @@ bool post_spec(Exchange *exchange, Error *error) {
             "workdir: %s is not a folder on the daemon's machine; set it to one that is",
             spec->workdir ? spec->workdir : "null");
     if (spec->start_search) {
-        call->prior = history_best_params(exchange->api->setup.store, spec->start_search, error);
+        call->prior = stored_best_params(exchange->api->setup.store, spec->start_search, error);
         if (!call->prior)
             return error_in_field(error, "start_from", "start_from: %s", error->message);
     }

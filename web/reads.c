@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "storage/history.h"
+#include "storage/layout.h"
+#include "storage/stored.h"
 #include "web/watchers.h"
 
 enum {
@@ -23,7 +24,7 @@ static Json *search_json(const Api *api, const SearchRecord *record, Error *erro
 }
 
 static SearchRecord *named_search(const Exchange *exchange, Error *error) {
-    return history_search(exchange->api->setup.store, exchange->search, error);
+    return stored_search(exchange->api->setup.store, exchange->search, error);
 }
 
 /* Takes the body; false where there is none. */
@@ -35,7 +36,7 @@ static bool respond_with(Exchange *exchange, Json *body) {
 }
 
 Json *list_searches(const Api *api, Error *error) {
-    g_autoptr(GPtrArray) records = history_searches(api->setup.store, error);
+    g_autoptr(GPtrArray) records = stored_searches(api->setup.store, error);
     g_autoptr(Json) searches = records ? json_array() : NULL;
     for (guint i = records ? records->len : 0; i-- > 0;) {
         const SearchRecord *record = records->pdata[i];
@@ -65,7 +66,7 @@ bool get_search(Exchange *exchange, Error *error) {
     if (name && !search_state_from_name(name, &state))
         return error_in_field(
             error, "state", "state is preparing, running, paused, completed, failed or cancelled");
-    if (wait_ms == 0 || !history_is_in_state(exchange->api->setup.store, exchange->search, state))
+    if (wait_ms == 0 || !stored_is_in_state(exchange->api->setup.store, exchange->search, state))
         return respond_search(exchange, error);
     watchers_hold(exchange, state, wait_ms);
     return true;
@@ -135,7 +136,7 @@ bool get_log(Exchange *exchange, Error *error) {
     const ApiSetup *setup = &exchange->api->setup;
     g_autoptr(SearchRecord) search = named_search(exchange, error);
     g_autoptr(TrialRecord) trial =
-        search ? history_trial(setup->store, search->id, exchange->trial, error) : NULL;
+        search ? stored_trial(setup->store, search->id, exchange->trial, error) : NULL;
     int64_t offset = 0;
     if (!trial || !query_number(exchange, "offset", -INT64_MAX, INT64_MAX, &offset, error))
         return false;

@@ -1,6 +1,6 @@
 #include "web/watchers.h"
 
-#include "storage/history.h"
+#include "storage/stored.h"
 
 /* A comment now and then is how a stream whose client has left gets noticed. */
 enum { BEAT_MS = 50, BEATS_PER_EVENT = 5, BEATS_PER_COMMENT = 300 };
@@ -105,7 +105,7 @@ void watchers_notify(Watchers *watchers, const char *name) {
     for (guint i = watchers->held->len; i-- > 0;) {
         const Held *held = &g_array_index(watchers->held, Held, i);
         if (g_str_equal(held->exchange->search, name) &&
-            !history_is_in_state(held->exchange->api->setup.store, name, held->state))
+            !stored_is_in_state(held->exchange->api->setup.store, name, held->state))
             release(watchers, i);
     }
 }

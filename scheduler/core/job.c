@@ -5,6 +5,7 @@
 
 #include "search/command.h"
 #include "search/standings.h"
+#include "storage/layout.h"
 
 static void set_formatted(Json *object, const char *key, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -3,7 +3,7 @@
 #include "scheduler/core/job.h"
 #include "scheduler/core/searches.h"
 #include "scheduler/core/standing.h"
-#include "storage/history.h"
+#include "storage/stored.h"
 
 typedef struct {
     Scheduler *scheduler;
@@ -46,11 +46,11 @@ static Search *load(Scheduler *scheduler, Store *store, SearchRecord *record, Er
     Error unfit;
     /* The earlier search may have been removed since; then this one goes on without it. */
     g_autoptr(Json) prior =
-        spec->start_search ? history_best_params(store, spec->start_search, &unfit) : NULL;
+        spec->start_search ? stored_best_params(store, spec->start_search, &unfit) : NULL;
     Restoring restoring = {scheduler, search_load(scheduler, record, spec, prior)};
     if (!search_need(scheduler, spec, &restoring.search->need, &unfit))
         restoring.search->unfit = g_strdup(unfit.message);
-    if (history_trials(store, record->id, restore_trial, &restoring, error) &&
+    if (stored_trials(store, record->id, restore_trial, &restoring, error) &&
         (!restoring.damaged ||
          error_set(error, ERROR_SYSTEM, "its stored trials don't fit its space")))
         return restoring.search;
@@ -88,14 +88,14 @@ static void give_up(Scheduler *scheduler, SearchRecord *record, const Error *cau
 }
 
 bool restore_all(Scheduler *scheduler, Store *store, double now, Update *update, Error *error) {
-    g_autoptr(GPtrArray) records = history_searches(store, error);
+    g_autoptr(GPtrArray) records = stored_searches(store, error);
     scheduler->now = now;
     scheduler->update = update;
     for (guint i = 0; records && i < records->len; i++) {
         SearchRecord *record = records->pdata[i];
         bool running = false;
         scheduler->last_id = record->id;
-        if (!history_has_running(store, record->id, &running, error))
+        if (!stored_has_running(store, record->id, &running, error))
             return false;
         if (search_has_ended(record->state) && !running) {
             g_hash_table_replace(scheduler->ended, record->name, g_rc_box_acquire(record));

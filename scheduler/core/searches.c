@@ -7,6 +7,7 @@
 #include "scheduler/core/own_work.h"
 #include "scheduler/core/standing.h"
 #include "search/standings.h"
+#include "storage/layout.h"
 
 /* It is known before the winner is scored, and outlasts a pause there. */
 static const char *reason_to_end(const Search *search) {

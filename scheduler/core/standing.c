@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "scheduler/core/diagnosis.h"
+#include "search/confirm.h"
 #include "search/insight.h"
 #include "search/standings.h"
 
@@ -79,10 +80,10 @@ void standing_make_room(Scheduler *scheduler, Search *search) {
 }
 
 void standing_rank_confirmed(Scheduler *scheduler, Search *search) {
-    g_autoptr(Json) confirmation = standings_confirmation(search->study);
+    g_autoptr(Json) confirmation = confirm_json(search->study);
     JSON_EACH (leader, json_get(confirmation, "trials")) {
         int64_t number = json_int(leader, "number", 0);
-        double mean = standings_confirmed_mean(search->study, (int)number);
+        double mean = confirm_mean(search->study, (int)number);
         if (!isnan(mean))
             writes_confirmed(scheduler->update->writes, search->record->id, number,
                              spec_loss(search->spec, mean));
@@ -94,7 +95,7 @@ Json *standing_insights(Search *search) {
     g_autoptr(Json) importance = insight_importance(search->study);
     json_add(insights, "findings", insight_warnings(search->study));
     json_add(insights, "importance", json_first(importance) ? g_steal_pointer(&importance) : NULL);
-    json_add(insights, "confirmation", standings_confirmation(search->study));
+    json_add(insights, "confirmation", confirm_json(search->study));
     json_set_number(insights, "epochs_trained", insight_epochs_trained(search->study));
     json_set_number(insights, "epochs_saved", insight_epochs_saved(search->study));
     return insights;

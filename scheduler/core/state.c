@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "scheduler/core/standing.h"
+#include "storage/layout.h"
 
 enum { MOST_WARNINGS = 50 };
 

@@ -9,7 +9,7 @@
 #include "scheduler/core/reports.h"
 #include "scheduler/core/searches.h"
 #include "scheduler/core/standing.h"
-#include "storage/history.h"
+#include "storage/stored.h"
 
 /* A longer gap between two events is a suspended machine or a clock that was set. */
 enum { LONGEST_GAP_S = 60, SAVE_ELAPSED_EVERY_S = 10 };
@@ -25,7 +25,7 @@ static void take_call(Scheduler *scheduler, Call *call) {
     Error error;
     Search *search = call->search ? search_named(scheduler, call->search) : NULL;
     if (call->search && !search_record_named(scheduler, call->search))
-        history_no_search(call->search, &error);
+        stored_lacks_search(call->search, &error);
     else if (call_handlers[call->kind](scheduler, search, call, &error))
         return;
     refuse(scheduler, call, &error);

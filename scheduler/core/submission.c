@@ -4,6 +4,7 @@
 #include "scheduler/core/own_work.h"
 #include "scheduler/core/searches.h"
 #include "search/passing.h"
+#include "storage/layout.h"
 
 enum { CLUSTER_PARALLEL = 8, MOST_ACTIVE_SEARCHES = 1000, SUFFIX_ROOM = 12 };
 

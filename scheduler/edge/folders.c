@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/files.h"
+#include "storage/layout.h"
 
 static void empty_trash(uv_work_t *work) {
     const Folders *folders = work->data;

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "search/confirm.h"
 #include "search/insight.h"
 #include "search/standings.h"
 #include "tests/search/fixtures.h"
@@ -62,9 +63,9 @@ START_TEST(confirm_ranks_the_leaders_by_their_mean_on_fresh_seeds) {
     int winner = standings_winner(study);
     ck_assert_int_eq(study_count(study), 5 + 2 * 3);
     ck_assert(param_of(study, winner, "x") == 4 && study_trial(study, winner)->repeats == 0);
-    ck_assert_double_eq_tol(standings_confirmed_mean(study, winner), 24 + noise * 2 / 3, 1e-9);
+    ck_assert_double_eq_tol(confirm_mean(study, winner), 24 + noise * 2 / 3, 1e-9);
     ck_assert(standings_can_win(study, winner, 6) && !standings_can_win(study, 11, 0));
-    assert_contains(printed(standings_confirmation(study)), _i ? "can't be told apart" : "beats");
+    assert_contains(printed(confirm_json(study)), _i ? "can't be told apart" : "beats");
 }
 END_TEST
 

@@ -1,4 +1,4 @@
-#include "storage/history.h"
+#include "storage/stored.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ static TrialRecord *read_trial(Query *query) {
     return trial;
 }
 
-GPtrArray *history_searches(Store *store, Error *error) {
+GPtrArray *stored_searches(Store *store, Error *error) {
     g_autoptr(GPtrArray) searches =
         g_ptr_array_new_with_free_func((GDestroyNotify)search_record_release);
     g_autoptr(Query) query = store_select(store, &search_table, "ORDER BY id", "");
@@ -27,21 +27,21 @@ GPtrArray *history_searches(Store *store, Error *error) {
     return store_check(store, error) ? g_steal_pointer(&searches) : NULL;
 }
 
-void history_no_search(const char *name, Error *error) {
+void stored_lacks_search(const char *name, Error *error) {
     error_set(error, ERROR_NOT_FOUND, "there is no search named '%.80s'; `fthpo status` lists them",
               name);
 }
 
-SearchRecord *history_search(Store *store, const char *name, Error *error) {
+SearchRecord *stored_search(Store *store, const char *name, Error *error) {
     g_autoptr(Query) query = store_select(store, &search_table, "WHERE name = ?", "s", name);
     if (query_next(query))
         return read_search(query);
     if (store_check(store, error))
-        history_no_search(name, error);
+        stored_lacks_search(name, error);
     return NULL;
 }
 
-TrialRecord *history_trial(Store *store, int64_t search, int64_t number, Error *error) {
+TrialRecord *stored_trial(Store *store, int64_t search, int64_t number, Error *error) {
     g_autoptr(Query) query =
         store_select(store, &trial_table, "WHERE search = ? AND number = ?", "ii", search, number);
     if (query_next(query))
@@ -66,8 +66,7 @@ static void read_curve(Store *store, const TrialRecord *trial, GArray *curve) {
     }
 }
 
-bool history_trials(Store *store, int64_t search, TrialVisitor *visit, void *context,
-                    Error *error) {
+bool stored_trials(Store *store, int64_t search, TrialVisitor *visit, void *context, Error *error) {
     g_autoptr(GArray) curve = g_array_new(false, false, sizeof(CurvePoint));
     g_autoptr(Query) query =
         store_select(store, &trial_table, "WHERE search = ? ORDER BY number", "i", search);
@@ -79,7 +78,7 @@ bool history_trials(Store *store, int64_t search, TrialVisitor *visit, void *con
     return store_check(store, error);
 }
 
-bool history_has_running(Store *store, int64_t search, bool *running, Error *error) {
+bool stored_has_running(Store *store, int64_t search, bool *running, Error *error) {
     g_autoptr(Query) query = store_query(
         store,
         "SELECT 1 FROM trials WHERE search = ?1 AND number > 0 AND state = 'running' UNION ALL"
@@ -89,8 +88,8 @@ bool history_has_running(Store *store, int64_t search, bool *running, Error *err
     return store_check(store, error);
 }
 
-Json *history_best_params(Store *store, const char *name, Error *error) {
-    g_autoptr(SearchRecord) search = history_search(store, name, error);
+Json *stored_best_params(Store *store, const char *name, Error *error) {
+    g_autoptr(SearchRecord) search = stored_search(store, name, error);
     if (!search)
         return NULL;
     g_autoptr(Json) list = json_array();
@@ -104,7 +103,7 @@ Json *history_best_params(Store *store, const char *name, Error *error) {
     return store_check(store, error) ? g_steal_pointer(&list) : NULL;
 }
 
-char *history_action(Store *store, const TrialRecord *trial, double epoch, Error *error) {
+char *stored_action(Store *store, const TrialRecord *trial, double epoch, Error *error) {
     g_autoptr(Query) query =
         store_query(store,
                     "SELECT action FROM reports WHERE search = ? AND trial = ? AND attempt = ?"
@@ -117,7 +116,7 @@ char *history_action(Store *store, const TrialRecord *trial, double epoch, Error
     return NULL;
 }
 
-bool history_is_in_state(Store *store, const char *name, SearchState state) {
+bool stored_is_in_state(Store *store, const char *name, SearchState state) {
     g_autoptr(Query) query =
         store_query(store, "SELECT 1 FROM searches WHERE name = ? AND state = ?", "ss", name,
                     search_state_name(state));
