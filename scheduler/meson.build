@@ -10,6 +10,7 @@ scheduler_core_dep = declare_dependency(
     'core/job.c',
     'core/live.c',
     'core/machine.c',
+    'core/need.c',
     'core/own_work.c',
     'core/recovery.c',
     'core/reports.c',

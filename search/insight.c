@@ -8,9 +8,7 @@
 
 enum { SAME_RESULTS = 3, EDGE_RESULTS = 8, EDGE_LEADERS = 3 };
 #define EDGE_SHARE 0.05
-/* A first guess at how much of a trial is run under early stopping, and the trials that it weighs.
- */
-#define CUT_SHORT_SHARE 0.6
+/* The trials that STOPPING_USUAL_SHARE weighs, against those that have run. */
 #define GUESS_TRIALS 3
 
 static void add_warning(Json *warnings, const char *kind, char *message) {
@@ -158,7 +156,7 @@ static double epochs_to_come(const Window *window, double trials) {
     for (int i = budget_leaders(study, leaders) - 1; i >= 0; i--)
         if (study_trial(study, leaders[i])->state == TRIAL_PAUSED)
             needed += window_remaining(window, leaders[i]);
-    double guess = stopping_is_on(window->spec) ? CUT_SHORT_SHARE * length : length;
+    double guess = stopping_is_on(window->spec) ? STOPPING_USUAL_SHARE * length : length;
     double each =
         (study->epochs_trained - live_epochs + GUESS_TRIALS * guess) / (settled + GUESS_TRIALS);
     double repeats = (double)(window->spec->confirm_top * window->spec->confirm_seeds);

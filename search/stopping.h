@@ -3,6 +3,9 @@
 
 #include "search/window.h"
 
+/* A first guess at how much of a trial is run under early stopping. */
+#define STOPPING_USUAL_SHARE 0.6
+
 /* Whether the spec's rule can cut a trial short at all. */
 bool stopping_is_on(const Spec *spec);
 /* For a running trial that has just reported, and has epochs left. */

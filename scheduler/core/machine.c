@@ -1,12 +1,8 @@
 #include "scheduler/core/machine.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "scheduler/core/gpu_health.h"
-
-/* What a CPU trial is taken to need, when the spec doesn't say how many run at once. */
-enum { TRIAL_MEMORY_MIB = 3072 };
 
 Machine *machine_new(void) {
     Machine *machine = g_new0(Machine, 1);
@@ -56,7 +52,7 @@ static bool is_among(const Gpu *gpu, const Json *devices) {
     return !devices;
 }
 
-static int count_gpus(const Machine *machine, const Json *devices) {
+int machine_count_gpus(const Machine *machine, const Json *devices) {
     int count = 0;
     for (guint i = 0; i < machine->gpus->len; i++)
         count += is_among(&g_array_index(machine->gpus, Gpu, i), devices);
@@ -70,67 +66,6 @@ bool machine_needs_meet(const Machine *machine, const Need *a, const Need *b) {
             return true;
     }
     return false;
-}
-
-/* Named cards that the daemon lacks are refused later, and don't mean the CPU. */
-static double gpus_of_trial(const Machine *machine, const Spec *spec, bool can_use_gpus) {
-    bool hidden = spec->devices && !spec->devices->child;
-    return isnan(spec->gpus) ? can_use_gpus && machine->gpus->len > 0 && !hidden : spec->gpus;
-}
-
-static bool can_ever_fit(const Machine *machine, const Spec *spec, bool can_use_gpus, double gpus,
-                         Error *error) {
-    if (gpus > 0 && !can_use_gpus)
-        return error_in_field(error, "resources.gpus",
-                              "resources.gpus: this fthpo was built without CUDA. Install the CUDA "
-                              "Toolkit and build it again, or set gpus: 0");
-    if (ceil(gpus) > machine->gpus->len)
-        return error_in_field(
-            error, "resources.gpus",
-            "resources.gpus is %g, but the daemon has %u GPUs. Lower it, or run `fthpo shutdown` "
-            "and then `fthpo serve` where nvidia-smi and CUDA_VISIBLE_DEVICES show more",
-            gpus, machine->gpus->len);
-    if (ceil(gpus) > count_gpus(machine, spec->devices))
-        return error_in_field(
-            error, "resources.devices",
-            "a trial needs %g of the daemon's GPUs, but CUDA_VISIBLE_DEVICES or resources.devices "
-            "names %d of them. Name those that `fthpo status` lists, or set gpus: 0",
-            ceil(gpus), count_gpus(machine, spec->devices));
-    if (spec->cpus > machine->cores->len)
-        return error_in_field(error, "resources.cpus",
-                              "resources.cpus is %" PRId64
-                              ", but the daemon has %u cores; lower it",
-                              spec->cpus, machine->cores->len);
-    return true;
-}
-
-static int64_t trials_at_once(const Machine *machine, const Spec *spec, const Need *need) {
-    int64_t most = machine_capacity(machine);
-    if (need->gpus > 0)
-        most = MIN(most, (int64_t)count_gpus(machine, need->devices) / need->gpus *
-                             (WHOLE_GPU / need->share));
-    else if (!spec->parallel && !machine->slots)
-        most = MIN(most, MAX(1, machine->memory_mib / TRIAL_MEMORY_MIB));
-    if (spec->parallel)
-        most = MIN(most, spec->parallel);
-    return most;
-}
-
-bool machine_need(const Machine *machine, const Spec *spec, bool can_use_gpus, Need *need,
-                  Error *error) {
-    double gpus = gpus_of_trial(machine, spec, can_use_gpus);
-    *need = (Need){.gpus = (int)ceil(gpus),
-                   .share = gpus < 1 ? MAX(1, (int)(gpus * WHOLE_GPU + 1e-6)) : WHOLE_GPU,
-                   .devices = spec->devices,
-                   .own_cores = spec->cpus > 0};
-    if (!can_ever_fit(machine, spec, can_use_gpus, gpus, error))
-        return false;
-    need->parallel = trials_at_once(machine, spec, need);
-    /* One thread each for many trials does more work than many threads for one, so threads only
-     * take up the cores that trials can't. */
-    double busy = fmax(1, fmin((double)need->parallel, spec_most_settings(spec)));
-    need->threads = spec->cpus ? (int)spec->cpus : MAX(1, (int)(machine->cores->len / busy));
-    return true;
 }
 
 int machine_free_cores(const Machine *machine) {

@@ -59,10 +59,9 @@ void machine_add_core(Machine *machine, int id);
 void machine_add_gpu(Machine *machine, const GpuReading *reading);
 int machine_capacity(const Machine *machine);
 int machine_free_cores(const Machine *machine);
+/* Those among a spec's `devices`. */
+int machine_count_gpus(const Machine *machine, const Json *devices);
 
-/* Fills in the defaults, and refuses a request that can never fit. */
-bool machine_need(const Machine *machine, const Spec *spec, bool can_use_gpus, Need *need,
-                  Error *error);
 /* `first` says that the search has no trial running. */
 Shortage machine_shortage(const Machine *machine, const Need *need, bool first, double now);
 /* Only where there is no shortage. */

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "scheduler/core/need.h"
 #include "scheduler/core/own_work.h"
 #include "scheduler/core/searches.h"
 #include "search/passing.h"
@@ -19,9 +20,9 @@ bool search_need(const Scheduler *scheduler, const Spec *spec, Need *need, Error
                        .gpus = isnan(spec->gpus) ? 0 : (int)ceil(spec->gpus),
                        .threads = (int)MAX(1, spec->cpus)};
     else
-        return machine_need(scheduler->machine, spec,
-                            spec->kind == SPEC_COMMAND || scheduler->setup.trainer_has_cuda, need,
-                            error);
+        return need_of(scheduler->machine, spec,
+                       spec->kind == SPEC_COMMAND || scheduler->setup.trainer_has_cuda, need,
+                       error);
     return true;
 }
 

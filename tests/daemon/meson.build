@@ -6,6 +6,9 @@ endforeach
 test_programs += {'daemon-slurm': {
   'sources': files('slurm_test.c', 'trials.c'), 'dependencies': service_dep, 'suite': 'cluster'}}
 
+test_programs += {'daemon-need': {
+  'sources': files('need_test.c'), 'dependencies': scheduler_core_dep}}
+
 test_programs += {'daemon-simulation': {
   'sources': files('simulation/checkers.c', 'simulation/runners.c', 'simulation/schedule.c',
     'simulation/simulation_test.c'),
