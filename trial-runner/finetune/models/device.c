@@ -1,5 +1,8 @@
 #include "trial-runner/finetune/models/device.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "common/paths.h"
 
 static bool fail_with(const KernelsError *cause, Error *error) {
@@ -38,9 +41,24 @@ static void *no_room(const Kernels *kernels, size_t bytes, const char *what, Err
     return NULL;
 }
 
+/* A system without huge pages refuses, which costs only speed. */
+static void advise(const Kernels *kernels, void *memory, size_t bytes, int advice) {
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    size_t into_page = (uintptr_t)memory % sysconf(_SC_PAGESIZE);
+    if (device_is_host(kernels) && bytes >= HUGE_PAGE_BYTES)
+        madvise((char *)memory - into_page, bytes + into_page, advice);
+}
+
 void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *error) {
     void *memory = kernels->allocate(kernels, MAX(bytes, 1));
-    return memory ? memory : no_room(kernels, bytes, what, error);
+    if (!memory)
+        return no_room(kernels, bytes, what, error);
+    advise(kernels, memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void device_expect_little_use(const Kernels *kernels, void *memory, size_t bytes) {
+    advise(kernels, memory, bytes, MADV_NOHUGEPAGE);
 }
 
 void *device_allocate_with_headroom(Kernels *kernels, size_t bytes, const char *what,

@@ -14,10 +14,12 @@ static inline bool device_is_host(const Kernels *kernels) {
     return kernels->threads > 0;
 }
 
-/* Zeroed. No room is ERROR_MEMORY, and the message names `what`. */
+/* Zeroed, and on a CPU in huge pages. No room is ERROR_MEMORY, and the message names `what`. */
 void *device_allocate(Kernels *kernels, size_t bytes, const char *what, Error *error);
 /* The same, but it leaves room for the kernels' own scratch space, which grows with a batch. */
 void *device_allocate_with_headroom(Kernels *kernels, size_t bytes, const char *what, Error *error);
+/* For a part that is written only here and there, and should take small pages. */
+void device_expect_little_use(const Kernels *kernels, void *memory, size_t bytes);
 /* Waits, and reports any operation that has failed. */
 bool device_download(Kernels *kernels, void *host, const void *from, size_t bytes, Error *error);
 

@@ -75,11 +75,22 @@ bool parameters_load(Parameters *parameters, Kernels *kernels, const Pretrained 
     return true;
 }
 
+float *parameters_allocate_alike(const Parameters *parameters, const char *what, Error *error) {
+    const Layout *layout = parameters->layout;
+    float *block = device_allocate(parameters->kernels, layout->size * sizeof(float), what, error);
+    for (size_t i = 0; block && i < layout->parameters->len; i++) {
+        const Parameter *parameter = layout_parameter(layout, i);
+        if (parameter->role == ROLE_TABLE)
+            device_expect_little_use(parameters->kernels, block + parameter->offset,
+                                     tensor_shape_size(&parameter->shape) * sizeof(float));
+    }
+    return block;
+}
+
 bool parameters_allocate_gradients(Parameters *parameters, Error *error) {
     Kernels *kernels = parameters->kernels;
     const Layout *layout = parameters->layout;
-    parameters->gradients =
-        device_allocate(kernels, layout->size * sizeof(float), "the gradients", error);
+    parameters->gradients = parameters_allocate_alike(parameters, "the gradients", error);
     if (parameters->gradients)
         parameters->row_states =
             device_allocate(kernels, layout->state_count, "the gradients", error);

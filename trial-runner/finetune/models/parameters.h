@@ -17,6 +17,8 @@ typedef struct {
  * the parameters. Clear them afterwards, whatever the result. */
 bool parameters_load(Parameters *parameters, Kernels *kernels, const Pretrained *pretrained,
                      uint64_t seed, Error *error);
+/* A zero for each parameter, for gradients or moments. */
+float *parameters_allocate_alike(const Parameters *parameters, const char *what, Error *error);
 bool parameters_allocate_gradients(Parameters *parameters, Error *error);
 /* Brings the working copy up to date, after `values` was written from outside the optimizer. */
 void parameters_refresh(const Parameters *parameters);

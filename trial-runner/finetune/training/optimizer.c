@@ -33,9 +33,12 @@ static void list_segments(Optimizer *optimizer, const Parameters *parameters,
     }
 }
 
-static bool allocate_floats(Kernels *kernels, float **floats, size_t count, Error *error) {
-    *floats = device_allocate(kernels, count * sizeof(float), "the optimizer's state", error);
-    return *floats != NULL;
+static bool allocate_state(AdamW *adamw, const Parameters *parameters, Error *error) {
+    const char *what = "the optimizer's state";
+    return (adamw->first_moments = parameters_allocate_alike(parameters, what, error)) &&
+           (adamw->second_moments = parameters_allocate_alike(parameters, what, error)) &&
+           (adamw->gradient_norm =
+                device_allocate(parameters->kernels, sizeof(float), what, error));
 }
 
 bool optimizer_open(Optimizer *optimizer, Parameters *parameters, const FinetuneSettings *settings,
@@ -60,9 +63,7 @@ bool optimizer_open(Optimizer *optimizer, Parameters *parameters, const Finetune
                      .beta2 = settings->adam_beta2,
                      .epsilon = settings->adam_epsilon,
                      .max_norm = settings->max_grad_norm};
-    return allocate_floats(kernels, &adamw->first_moments, parameters->layout->size, error) &&
-           allocate_floats(kernels, &adamw->second_moments, parameters->layout->size, error) &&
-           allocate_floats(kernels, &adamw->gradient_norm, 1, error);
+    return allocate_state(adamw, parameters, error);
 }
 
 void optimizer_clear(Optimizer *optimizer) {
