@@ -58,7 +58,7 @@ static size_t bytes_needed(Learner *learner) {
     return model_measure(learner->trial->model, &largest, &goal, &learning);
 }
 
-/* Even parts, each near the device's token budget. */
+/* Even parts, each within the device's token budget. */
 static int fast_micro_batch(Learner *learner) {
     Rows rows = course_rows(&learner->course, 0);
     double tokens = 0;
@@ -66,7 +66,7 @@ static int fast_micro_batch(Learner *learner) {
         BatchShape shape = shape_of(learner, (Rows){rows.at + i, 1});
         tokens += shape.tokens + shape.target_tokens;
     }
-    double parts = fmax(1, round(tokens / trial_token_budget(learner->trial)));
+    double parts = ceil(tokens / trial_token_budget(learner->trial));
     return (int)ceil(rows.count / parts);
 }
 
