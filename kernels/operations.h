@@ -15,6 +15,8 @@
 
 #include "kernels/dropout.h"
 
+typedef enum { SPARSE_NEITHER, SPARSE_A, SPARSE_B } SparseFactor;
+
 /* c[m, n] = scale * a[m, k] b[k, n] + bias, plus c itself with `accumulate`. For a linear layer
  * with weight w[out, in]: y = x w' is transpose_b; dx = dy w is plain; dw = dy' x is transpose_a
  * with c_is_float. */
@@ -29,6 +31,11 @@ typedef struct {
     bool accumulate;
     float scale;       /* 0 stands for 1 */
     const float *bias; /* optional [n]; never with `accumulate` */
+    /* Two hints, which a back end may ignore. Neither goes with a bias or with the other. */
+    SparseFactor sparse; /* which is mostly zeros */
+    /* Optional, of a plain product without `accumulate`: [m, n], and mostly zeros. Where it is
+     * zero, c may be set to zero too. */
+    const void *wanted;
 } Product;
 
 /* sums[width] += the sum of x's rows: the gradient of a Product's bias. */

@@ -23,6 +23,7 @@ foreach name, flags : instruction_sets
     'norm.c',
     'product.c',
     'relative.c',
+    'sparse_product.c',
     'thin_product.c',
     'tiles.c',
     'top_k.c',

@@ -5,6 +5,7 @@
 #include "kernels/cpu/bf16_products.h"
 #include "kernels/cpu/install.h"
 #include "kernels/cpu/rows.h"
+#include "kernels/cpu/sparse_product.h"
 #include "kernels/cpu/thin_product.h"
 
 enum { MAX_UNFINISHED_FLOATS = 1 << 22 };
@@ -20,7 +21,7 @@ static void fill_with_bias(const Worker *worker) {
 }
 
 static void fp32_product(Kernels *kernels, const Product *p) {
-    if (thin_product(kernels, p))
+    if (sparse_product(kernels, p) || thin_product(kernels, p))
         return;
     if (p->bias)
         cpu_run(kernels, &(Job){fill_with_bias, p, .elements = (size_t)p->m * p->n});

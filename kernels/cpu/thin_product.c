@@ -1,7 +1,7 @@
 #include "kernels/cpu/thin_product.h"
 
+#include "kernels/cpu/blocks.h"
 #include "kernels/cpu/rows.h"
-#include "kernels/cpu/tiles.h"
 
 enum {
     MAX_TURNED_TOKENS = 112,
@@ -10,6 +10,7 @@ enum {
     TURNED_OUTPUTS = 48,
     PACKED_ROWS = 96,
     PACKED_COLUMNS = 768,
+    MIN_SHARE_PANELS = 6,
 };
 
 /* A right factor is packed as panels of [depth, TILE_COLUMNS], one after another. */
@@ -48,10 +49,6 @@ static int even_step(int total, int limit, int multiple) {
     return round_up((total + steps - 1) / steps, multiple);
 }
 
-static Matrix matrix_of(const void *data, int stride) {
-    return (Matrix){(float *)data, stride};
-}
-
 static Matrix start_of(const Product *p) {
     return p->accumulate ? matrix_of(p->c, p->c_stride) : matrix_of(p->bias, 0);
 }
@@ -82,42 +79,32 @@ static void turned_share(const Worker *worker) {
         turned_outputs(p, worker->scratch, first, min_int(TURNED_OUTPUTS, end - first));
 }
 
-typedef struct {
-    int row, end_row, column, columns;
-} Block;
-
 static void packed_block(const Product *p, float *panels, Block block) {
     Matrix a = matrix_of(p->a, p->a_stride), b = matrix_of(p->b, p->b_stride),
            c = matrix_of(p->c, p->c_stride);
+    int columns = block.end_column - block.column;
     for (int from = 0, step = even_step(p->k, DEPTH, 4); from < p->k; from += step) {
         int depth = min_int(step, p->k - from);
         if (p->transpose_b)
-            pack_transposed(panels, corner(b, block.column, from), depth, block.columns, p->scale);
+            pack_transposed(panels, corner(b, block.column, from), depth, columns, p->scale);
         else
-            pack(panels, corner(b, from, block.column), depth, block.columns, p->scale);
+            pack(panels, corner(b, from, block.column), depth, columns, p->scale);
         for (int row = block.row; row < block.end_row; row += PACKED_ROWS)
-            multiply_panels((Multiply){min_int(PACKED_ROWS, block.end_row - row), block.columns,
-                                       depth, plain(corner(a, row, from)), panel(panels, 0, 0),
+            multiply_panels((Multiply){min_int(PACKED_ROWS, block.end_row - row), columns, depth,
+                                       plain(corner(a, row, from)), panel(panels, 0, 0),
                                        corner(c, row, block.column),
                                        corner_if_any(from ? c : start_of(p), row, block.column)},
                             depth);
     }
 }
 
-/* Workers split the columns, so that no weight is packed twice, until their shares grow narrow. */
 static void packed_share(const Worker *worker) {
     const Product *p = worker->operation;
-    int panels = p->n / TILE_COLUMNS, bands = 1;
-    while (worker->count % (2 * bands) == 0 && panels * bands < 6 * worker->count)
-        bands *= 2;
-    Worker down = {.index = worker->index % bands, .count = bands};
-    Worker across = {.index = worker->index / bands, .count = worker->count / bands};
-    int end = TILE_COLUMNS * (int)share_end(&across, panels);
-    for (int column = TILE_COLUMNS * (int)share_start(&across, panels); column < end;
-         column += PACKED_COLUMNS)
+    Block share = worker_block(worker, p->m, p->n, TILE_COLUMNS, MIN_SHARE_PANELS);
+    for (int column = share.column; column < share.end_column; column += PACKED_COLUMNS)
         packed_block(p, worker->scratch,
-                     (Block){(int)share_start(&down, p->m), (int)share_end(&down, p->m), column,
-                             min_int(PACKED_COLUMNS, end - column)});
+                     (Block){share.row, share.end_row, column,
+                             min_int(column + PACKED_COLUMNS, share.end_column)});
 }
 
 bool thin_product(Kernels *kernels, const Product *p) {

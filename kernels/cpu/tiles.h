@@ -20,6 +20,10 @@ typedef struct {
     ptrdiff_t row_step, column_step;
 } Factor;
 
+static inline Matrix matrix_of(const void *data, int stride) {
+    return (Matrix){(float *)data, stride};
+}
+
 static inline Factor plain(Matrix matrix) {
     return (Factor){matrix.data, matrix.stride, 1};
 }

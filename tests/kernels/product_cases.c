@@ -3,7 +3,7 @@
 typedef struct {
     Case about;
     Product p;
-    bool bias;
+    bool bias, wanted;
 } ProductCase;
 
 static const ProductCase CASES[] = {
@@ -37,6 +37,23 @@ static const ProductCase CASES[] = {
     {{"many tokens", MEDIUM}, {301, 67, 50, .transpose_b = true}, true},
     {{"gradient over many tokens", MEDIUM},
      {45, 70, 517, .transpose_a = true, .c_is_float = true, .accumulate = true}},
+    {{"from a ReLU", MEDIUM},
+     {35, 256, 71, .a_stride = 75, .b_stride = 72, .c_stride = 259, .transpose_b = true, .scale = 2,
+      .sparse = SPARSE_A}},
+    {{"from a ReLU, to an odd width", MEDIUM},
+     {33, 40, 35, .transpose_b = true, .sparse = SPARSE_A}},
+    {{"added gradient through a ReLU", MEDIUM},
+     {131, 128, 65, .b_stride = 130, .accumulate = true, .scale = 0.5f, .sparse = SPARSE_A}},
+    {{"weight gradient before a ReLU", MEDIUM},
+     {263, 128, 65, .a_stride = 265, .transpose_a = true, .c_is_float = true, .sparse = SPARSE_A}},
+    {{"weight gradient after a ReLU", MEDIUM},
+     {128, 70, 33, .transpose_a = true, .c_is_float = true, .sparse = SPARSE_B}},
+    {{"added weight gradient after a ReLU", MEDIUM},
+     {128, 261, 34, .b_stride = 263, .c_stride = 262, .transpose_a = true, .c_is_float = true,
+      .accumulate = true, .sparse = SPARSE_B}},
+    {{"gradient of a ReLU's result", MEDIUM},
+     {33, 401, 37, .a_stride = 39, .b_stride = 402, .scale = 2},
+     .wanted = true},
     {{"BERT's projections", LARGE}, {413, 2304, 768, .transpose_b = true}, true},
     {{"a vocabulary's gradient", LARGE},
      {32128, 160, 29, .transpose_a = true, .c_is_float = true, .accumulate = true}},
@@ -72,6 +89,22 @@ static void check_column_sums(Rig *rig, const Tensor *x, int stride) {
     allow(sums, FLOAT_TOLERANCE);
 }
 
+/* Leaves an eighth of the values, as their sizes. */
+static void thin_out(Rig *rig, Tensor *x) {
+    for (size_t i = 0; i < x->count; i++)
+        x->values[i] = g_rand_int(rig->random) % 8 ? 0 : fabs(x->values[i]);
+    upload(rig, x);
+}
+
+/* As the trainer does. */
+static void zero_the_unwanted(Rig *rig, Tensor *c, const Tensor *wanted) {
+    rig->kernels->activation_backward(
+        rig->kernels, &(Activation){c->rows, c->width, ACTIVATION_RELU, .x = wanted->device},
+        &(ActivationGradients){c->device, c->device});
+    for (size_t i = 0; i < c->count; i++)
+        c->values[i] *= wanted->values[i] != 0;
+}
+
 static void check(Rig *rig, const void *description) {
     const ProductCase *one = description;
     Product p = one->p;
@@ -79,11 +112,17 @@ static void check(Rig *rig, const void *description) {
     Tensor *b = factor(rig, "b", p.k, p.n, p.b_stride, p.transpose_b);
     Tensor *c = strided_tensor(rig, "c", p.c_is_float ? FLOATS : ACTIVATIONS, p.m, p.n, p.c_stride);
     Tensor *bias = tensor_if(one->bias, rig, "bias", FLOATS, 1, p.n);
+    Tensor *wanted = tensor_if(one->wanted, rig, "wanted", ACTIVATIONS, p.m, p.n);
+    if (wanted || p.sparse)
+        thin_out(rig, wanted ? wanted : p.sparse == SPARSE_A ? a : b);
     if (!p.accumulate)
         rescale(rig, c, NAN, 0);
     p.a = a->device, p.b = b->device, p.c = c->device, p.bias = device(bias);
+    p.wanted = device(wanted);
     rig->kernels->product(rig->kernels, &p);
     reference(&p, a, b, bias, c);
+    if (wanted)
+        zero_the_unwanted(rig, c, wanted);
     allow(c, rig->bf16 && !p.c_is_float ? 1e-2 : FLOAT_TOLERANCE);
     check_column_sums(rig, a, p.a_stride);
     verify(rig);

@@ -189,6 +189,45 @@ START_TEST(bf16_stays_near_fp32) {
 }
 END_TEST
 
+/* The CPU back end skips nothing in so small a model. This one takes every hint at its word. */
+static void (*plain_product)(Kernels *, const Product *);
+static int hints_seen;
+
+static void assert_many_zeros(const float *values, int count) {
+    int zeros = 0;
+    for (int i = 0; i < count; i++)
+        zeros += values[i] == 0;
+    ck_assert_int_gt(zeros, count / 4);
+    hints_seen++;
+}
+
+static void trusting_product(Kernels *kernels, const Product *p) {
+    if (p->sparse)
+        assert_many_zeros(p->sparse == SPARSE_A ? p->a : p->b,
+                          p->k * (p->sparse == SPARSE_A ? p->m : p->n));
+    plain_product(kernels, p);
+    if (p->wanted)
+        assert_many_zeros(p->wanted, p->m * p->n);
+    for (int i = 0; p->wanted && i < p->m * p->n; i++)
+        ((float *)p->c)[i] *= ((const float *)p->wanted)[i] != 0;
+}
+
+START_TEST(t5_hints_at_its_relus_zeros_and_needs_nothing_that_they_skip) {
+    g_autoptr(Kernels) kernels = open_cpu(false);
+    g_autoptr(Model) plain = open_model(kernels, reference_path("t5"), NULL);
+    g_autoptr(Model) skipping = open_model(kernels, reference_path("t5"), NULL);
+    loss_with_dropout(plain);
+    plain_product = kernels->product;
+    kernels->product = trusting_product;
+    loss_with_dropout(skipping);
+    const ModelConfig *config = &plain->layout->config;
+    ck_assert_int_eq(hints_seen, 5L * (config->layers + config->decoder_layers));
+    ck_assert_double_eq(largest_difference(plain->parameters.gradients,
+                                           skipping->parameters.gradients, plain->layout->size),
+                        0);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("models");
     TCase *opening = test_case(suite, "opening");
@@ -200,5 +239,6 @@ Suite *test_suite(void) {
     tcase_add_loop_test(passes, with_dropout_gradients_match_finite_differences, 0,
                         G_N_ELEMENTS(architectures));
     tcase_add_loop_test(passes, bf16_stays_near_fp32, 0, G_N_ELEMENTS(architectures));
+    tcase_add_test(passes, t5_hints_at_its_relus_zeros_and_needs_nothing_that_they_skip);
     return suite;
 }

@@ -142,6 +142,8 @@ static Sublayer *add_feed_forward(Builder *builder, Stack *stack, const char *co
     Sublayer *sublayer = add_sublayer(builder, stack, SUBLAYER_FEED_FORWARD);
     sublayer->in = add_fused(builder, ups, up_count, config->width, config->inner_width);
     sublayer->out = add_linear(builder, down, config->inner_width, config->width);
+    sublayer->in.before_relu = sublayer->out.after_relu =
+        config->nonlinearity == NONLINEARITY_RELU && !config->gated && !has_biases(builder);
     return sublayer;
 }
 

@@ -36,6 +36,8 @@ typedef struct {
     int inputs, outputs;
     bool shared; /* has ROLE_SHARED_MATRIX */
     float scale; /* of the product; 0 stands for 1 */
+    /* On either side of a ReLU, where most values and gradients are zero. */
+    bool before_relu, after_relu;
 } Linear;
 
 typedef struct {

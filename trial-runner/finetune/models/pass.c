@@ -62,7 +62,8 @@ static void project(Pass *pass, const Linear *linear, const void *x, int rows, v
     RUN(pass, product,
         &(Product){rows, linear->outputs, linear->inputs, x, working_weight(pass, linear), y,
                    .transpose_b = true, .c_is_float = floats, .scale = linear->scale,
-                   .bias = pass_values(pass, linear->bias)});
+                   .bias = pass_values(pass, linear->bias),
+                   .sparse = linear->after_relu ? SPARSE_A : SPARSE_NEITHER});
 }
 
 void linear_forward(Pass *pass, const Linear *linear, const void *x, int rows, void *y) {
@@ -75,6 +76,7 @@ void linear_forward_floats(Pass *pass, const Linear *linear, const void *x, int 
 
 void linear_backward(Pass *pass, const Linear *linear, const void *x, const void *dy, int rows,
                      void *dx, Write write) {
+    SparseFactor sparse_dy = linear->before_relu ? SPARSE_A : SPARSE_NEITHER;
     if (linear->bias != ABSENT)
         RUN(pass, column_sums,
             &(ColumnSums){rows, linear->outputs, dy, .sums = pass_gradients(pass, linear->bias)});
@@ -82,10 +84,12 @@ void linear_backward(Pass *pass, const Linear *linear, const void *x, const void
         &(Product){linear->outputs, linear->inputs, rows, dy, x,
                    pass_gradients(pass, linear->weight), .transpose_a = true, .c_is_float = true,
                    .scale = linear->scale,
-                   .accumulate = linear->shared || pass->learning->accumulate});
+                   .accumulate = linear->shared || pass->learning->accumulate,
+                   .sparse = linear->after_relu ? SPARSE_B : sparse_dy});
     RUN(pass, product,
         &(Product){rows, linear->inputs, linear->outputs, dy, working_weight(pass, linear), dx,
-                   .scale = linear->scale, .accumulate = write == ADD});
+                   .scale = linear->scale, .accumulate = write == ADD, .sparse = sparse_dy,
+                   .wanted = linear->after_relu ? x : NULL});
 }
 
 Norm norm_of(Pass *pass, const NormWeights *weights, int rows) {

@@ -54,7 +54,7 @@ void linear_forward_floats(Pass *pass, const Linear *linear, const void *x, int 
 
 typedef enum { OVERWRITE, ADD } Write;
 
-/* Finds the layer's gradients, and that of x. */
+/* Finds the layer's gradients, and that of x. `dx` may be x, unless that came from a ReLU. */
 void linear_backward(Pass *pass, const Linear *linear, const void *x, const void *dy, int rows,
                      void *dx, Write write);
 

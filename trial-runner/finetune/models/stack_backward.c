@@ -77,8 +77,9 @@ static void sublayer_backward(Pass *pass, const StackRun *run, size_t index,
     if (!pass_learns_at(pass, sublayer->depth))
         return;
     Linear layer = linear_without_bias(&sublayer->out);
-    /* A feed-forward block's activations are dead once their product's gradient is known. */
-    void *d_inner = sublayer->kind == SUBLAYER_FEED_FORWARD
+    /* A feed-forward block's activations are dead once their product's gradient is known,
+     * unless they took their input's place. */
+    void *d_inner = trace->activation.y != trace->activation.x
                         ? trace->activation.y
                         : pass_take(pass, trace->norm.rows, layer.inputs);
     linear_backward(pass, &layer, trace->inner, dx, trace->norm.rows, d_inner, OVERWRITE);

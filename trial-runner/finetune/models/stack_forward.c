@@ -119,7 +119,8 @@ static const void *feed_forward(Pass *pass, const StackRun *run, const Sublayer 
     Linear layer = linear_without_bias(&sublayer->in);
     void *x = pass_take(pass, rows, layer.outputs);
     linear_forward(pass, &layer, run->y, rows, x);
-    bool in_place = !config->gated && !pass_learns_at(pass, sublayer->depth);
+    /* A ReLU's slope shows in its result, wherever dropout lets a gradient through. */
+    bool in_place = layer.before_relu || (!config->gated && !pass_learns_at(pass, sublayer->depth));
     trace->activation = (Activation){rows,
                                      config->inner_width,
                                      kinds[config->nonlinearity],
