@@ -10,7 +10,7 @@ typedef struct {
 
 /* The texts of a command: its one string, or each of its list. */
 #define EACH_TEXT(text, command)                                                                   \
-    for (const Json *(text) = cJSON_IsArray(command) ? (command)->child : (command); (text);       \
+    for (const Json *(text) = cJSON_IsArray(command) ? json_first(command) : (command); (text);    \
          (text) = cJSON_IsArray(command) ? (text)->next : NULL)
 
 /* Finds the next one after `found->end`. */
