@@ -1,4 +1,4 @@
-/* The hardware floor of a training step: the time of an encoder's matrix products alone, forward
+/* The hardware floor of a training step: the time of a model's matrix products alone, forward
  * and backward, each layer with weights of its own. Prints one line of JSON. */
 #include <glib.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "kernels/kernels.h"
 
 typedef struct {
-    int hidden, intermediate, layers, tokens, texts, threads, steps;
+    int hidden, intermediate, layers, tokens, texts, targets, vocabulary, threads, steps;
     gboolean fp32, forward_only;
     char *cuda_module;
 } Settings;
@@ -30,6 +30,9 @@ static bool parse_settings(Settings *s, int argc, char **argv) {
         {"tokens", 0, 0, G_OPTION_ARG_INT, &s->tokens, "Tokens in a batch (608)", "N"},
         {"texts", 0, 0, G_OPTION_ARG_INT, &s->texts,
          "Texts in a batch: the last layer then serves only their first tokens", "N"},
+        {"targets", 0, 0, G_OPTION_ARG_INT, &s->targets,
+         "Target tokens, for a decoder as deep as the encoder", "N"},
+        {"vocabulary", 0, 0, G_OPTION_ARG_INT, &s->vocabulary, "The decoder's outputs", "N"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &s->threads, "CPU threads (all)", "N"},
         {"steps", 0, 0, G_OPTION_ARG_INT, &s->steps, "Steps to take the fastest of (10)", "N"},
         {"fp32", 0, 0, G_OPTION_ARG_NONE, &s->fp32, "Use fp32 even where there is bf16"},
@@ -42,7 +45,7 @@ static bool parse_settings(Settings *s, int argc, char **argv) {
     g_option_context_add_main_entries(context, entries, NULL);
     if (g_option_context_parse(context, &argc, &argv, &error) && argc == 1 && s->hidden > 0 &&
         s->intermediate > 0 && s->layers > 0 && s->tokens > 0 && s->steps > 0 && s->texts >= 0 &&
-        s->texts <= s->tokens)
+        s->texts <= s->tokens && s->targets >= 0 && (s->targets > 0) == (s->vocabulary > 0))
         return true;
     g_printerr("%s; see --help\n",
                error ? error->message
@@ -66,6 +69,19 @@ static void linear(Step *step, int rows, int in, int out) {
     step->offset += (size_t)in * out;
 }
 
+static void run_decoder(Step *step) {
+    const Settings *s = step->settings;
+    for (int layer = 1; layer <= s->layers; layer++) {
+        linear(step, s->targets, s->hidden, 3 * s->hidden);
+        linear(step, s->tokens, s->hidden, 2 * s->hidden);
+        for (int square = 0; square < 3; square++) /* two outputs, and the cross query */
+            linear(step, s->targets, s->hidden, s->hidden);
+        linear(step, s->targets, s->hidden, s->intermediate);
+        linear(step, s->targets, s->intermediate, s->hidden);
+    }
+    linear(step, s->targets, s->hidden, s->vocabulary);
+}
+
 static void run_step(Step *step) {
     const Settings *s = step->settings;
     step->offset = 0, step->flop = 0;
@@ -78,6 +94,8 @@ static void run_step(Step *step) {
         linear(step, rows, s->hidden, s->intermediate);
         linear(step, rows, s->intermediate, s->hidden);
     }
+    if (s->targets > 0)
+        run_decoder(step);
 }
 
 /* Zeros draw less power than real values, and so can run at a higher clock. */
@@ -123,7 +141,11 @@ static const char *time_steps(Step *step) {
 
 static const char *measure(Kernels *k, const Settings *s) {
     size_t weights = (size_t)s->layers * s->hidden * (4L * s->hidden + 2L * s->intermediate);
-    size_t activations = (size_t)s->tokens * MAX(3L * s->hidden, s->intermediate);
+    if (s->targets > 0)
+        weights = 2 * weights + (size_t)s->hidden * (4L * s->layers * s->hidden + s->vocabulary);
+    size_t activations =
+        MAX((size_t)MAX(s->tokens, s->targets) * MAX(3L * s->hidden, s->intermediate),
+            (size_t)s->targets * s->vocabulary);
     Step step = {k,
                  s,
                  random_block(k, weights),

@@ -32,9 +32,9 @@ class Row:
     is_default: bool = True
 
 
-def training(minutes: float, row: Training) -> Row:
+def training(minutes: float, row: Training, is_default: bool = True) -> Row:
     about = f"A step and peak memory: {row.model.name}, {row.set_name}, batch {row.batch}"
-    return Row(minutes, about, row.measure)
+    return Row(minutes, about, row.measure, is_default)
 
 
 ROWS = {
@@ -50,6 +50,12 @@ ROWS = {
     "xlm-roberta": training(0.9, Training(XLM_ROBERTA, "esnli")),
     "deberta": training(1.1, Training(DEBERTA, "esnli")),
     "t5": training(0.5, Training(T5, "e2e-nlg")),
+    "bert-128": training(1.5, Training(BERT, "banking77", 128, steps=1), False),
+    "distilbert-128": training(0.8, Training(DISTILBERT, "banking77", 128, steps=1), False),
+    "roberta-128": training(1.5, Training(ROBERTA, "banking77", 128, steps=1), False),
+    "xlm-roberta-128": training(1.7, Training(XLM_ROBERTA, "banking77", 128, steps=1), False),
+    "deberta-128": training(2, Training(DEBERTA, "banking77", 128, steps=1), False),
+    "t5-128": training(1.3, Training(T5, "e2e-nlg", 128, steps=1), False),
     "long": training(1, Training(MINILM, "pubmedqa", steps=2)),
     "evaluation": Row(0.5, "Evaluation: MiniLM, 512 rows of esnli", steps.evaluation),
     "generation": Row(1, "T5-small, greedy and with 4 beams", steps.generation),
@@ -58,7 +64,7 @@ ROWS = {
     "trials": Row(0.7, "Empty trials a second, against Optuna", daemon_rows.empty_trials),
     "large": Row(1.5, "Status, the API and the page at 100,000 trials", daemon_rows.large_search),
     "load": Row(1.1, "256 clients report for a minute", daemon_rows.many_clients),
-    "regret": Row(60, "Regret on recorded curves and test functions", regret.print_regret, False),
+    "regret": Row(25, "Regret on recorded curves and test functions", regret.print_regret, False),
     "searches": Row(75, "20-trial searches against the Trainer's", searches.real_searches, False),
     "winner": Row(5, "The Trainer with the settings that won --search", winner.winner, False),
 }
@@ -66,7 +72,7 @@ ROWS = {
 
 def row_list() -> str:
     lines = [
-        f"  {name:14}{row.minutes:5g}{' ' if row.is_default else '*'} {row.about}"
+        f"  {name:16}{row.minutes:5g}{' ' if row.is_default else '*'} {row.about}"
         for name, row in ROWS.items()
     ]
     return "\n".join(["rows, with their minutes on two cores (* runs only when named):", *lines])

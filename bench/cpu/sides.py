@@ -9,8 +9,10 @@ from typing import Any
 
 from harness import direct
 from harness.direct import Timings
-from harness.examples import Settings
+from harness.examples import Example, Settings
 from harness.setting import Setting, output_of, python_result
+
+from cpu.workloads import target_counts, token_counts
 
 FLOOR_STEPS = 2
 
@@ -35,21 +37,22 @@ def our_timings(setting: Setting, settings: Settings) -> Timings:
         return direct.train(setting.build / "fthpo-trainer", settings, Path(folder))
 
 
-def floor_s(setting: Setting, source: str, lengths: list[int], *options: str) -> float | None:
-    """bench/floor knows only encoders."""
+def floor_s(setting: Setting, source: str, rows: list[Example], *options: str) -> float:
     import transformers
 
     config: Any = transformers.AutoConfig.from_pretrained(source)
-    if config.is_encoder_decoder:
-        return None
+    widths = (getattr(config, name, 0) for name in ("intermediate_size", "hidden_dim", "d_ff"))
     sizes = {
         "hidden": config.hidden_size,
-        "intermediate": getattr(config, "intermediate_size", None) or config.hidden_dim,
+        "intermediate": max(widths),
         "layers": config.num_hidden_layers,
-        "tokens": sum(lengths),
-        "texts": len(lengths),
+        "tokens": sum(token_counts(source, rows)),
         "steps": FLOOR_STEPS,
     }
+    if config.is_encoder_decoder:
+        sizes |= {"targets": sum(target_counts(source, rows)), "vocabulary": config.vocab_size}
+    else:
+        sizes["texts"] = len(rows)
     flags = (f"--{name}={size}" for name, size in sizes.items())
     timed = json.loads(output_of(setting.build / "bench/floor", *flags, *options))
     return float(timed["step_ms"]) / 1000

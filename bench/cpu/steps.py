@@ -51,7 +51,7 @@ class Training:
         lengths = workloads.token_counts(source, batch)
         work = f"{self.model.name}, {self.set_name}, batch {len(batch)}"
         rows = f"{sum(lengths):,} tokens, {max(lengths) * len(lengths):,} padded"
-        floor = floor_s(setting, source, lengths)
+        floor = floor_s(setting, source, batch)
         yield faster(f"A step: {work} ({rows})", step_s(ours), step_s(peer), self.goal, floor)
         memory_goal = 0.7 if self.model.is_base else 0.5
         yield smaller(f"Peak memory: {work}", ours.peak_mib, peer.peak_mib, memory_goal)
@@ -70,7 +70,7 @@ def evaluation(setting: Setting) -> Iterator[Line]:
     rows = examples[: setting.size(512, 8)]
     settings = write_files(setting.folder, examples[-4:], rows) | {"model": source}
     times_s = evaluation_times_s(setting, settings | workloads.task_settings("esnli", examples))
-    floor = floor_s(setting, source, workloads.token_counts(source, rows), "--forward-only")
+    floor = floor_s(setting, source, rows, "--forward-only")
     yield faster(f"Evaluation: MiniLM, {len(rows)} rows of esnli", *times_s, 3, floor)
 
 

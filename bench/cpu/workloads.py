@@ -87,11 +87,15 @@ def token_counts(source: str, examples: list[Example]) -> list[int]:
     return [len(ids) for ids in encode_inputs(load_tokenizer(source), examples, {})["input_ids"]]
 
 
+def target_counts(source: str, examples: list[Example]) -> list[int]:
+    return token_counts(source, [{"text": example["target"]} for example in examples])
+
+
 def typical_batch(source: str, examples: list[Example], size: int) -> list[Example]:
     """The random batch whose tokens and padding are nearest to the mean of all random batches."""
     sides = [token_counts(source, examples)]
     if "target" in examples[0]:
-        sides.append(token_counts(source, [{"text": one["target"]} for one in examples]))
+        sides.append(target_counts(source, examples))
     draw = random.Random(0)
     batches = [draw.sample(range(len(examples)), size) for _ in range(BATCH_DRAWS)]
 
