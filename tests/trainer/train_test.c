@@ -157,6 +157,30 @@ START_TEST(every_multi_label_form_trains_the_same_weights) {
 }
 END_TEST
 
+static void assert_head_bias(const char *dir, const double *odds) {
+    Error error;
+    float bias[3];
+    g_autoptr(Weights) weights = weights_open(test_format("%s/model", dir), &error);
+    assert_ok(weights && weights_read(weights, "classifier.bias", bias, 3, &error), error);
+    for (int i = 0; i < 3; i++)
+        ck_assert_double_eq_tol(exp((double)bias[i]), odds[i], 1e-5);
+}
+
+START_TEST(only_a_new_multi_label_head_starts_at_the_labels_odds) {
+    const double odds[] = {4.5 / 0.5, 1.5 / 3.5, 0.5 / 4.5};
+    const Json *settings =
+        parse_json("{\"label\": [\"all\", \"one\", \"none\"], \"learning_rate\": 1e-12}");
+    write_text("first.csv", "text,all,one,none\na,1,1,0\nb,1,0,0\nc,1,0,0\nd,1,0,0\n");
+    write_text("second.csv", "text,all,one,none\na,0,1,1\nb,1,0,0\n");
+    prepare_settings(settings, reference_path("bert"), "first.csv");
+    attempt_ok((Attempt){"new"});
+    assert_head_bias("new", odds);
+    prepare_settings(settings, scratch_path("new/model"), "second.csv");
+    attempt_ok((Attempt){"kept"});
+    assert_head_bias("kept", odds);
+}
+END_TEST
+
 /* Every step of 12 is evaluated, so a pause can fall inside an epoch. */
 static Outcome attempt_from(const char *dir, double epoch, const char *verdicts) {
     return attempt_ok((Attempt){
@@ -354,6 +378,7 @@ Suite *test_suite(void) {
     tcase_add_test(steps, a_batch_that_does_not_fit_is_split_unless_its_size_is_fixed);
     tcase_add_test(steps, a_seed_repeats_bit_for_bit_and_another_differs);
     tcase_add_test(steps, every_multi_label_form_trains_the_same_weights);
+    tcase_add_test(steps, only_a_new_multi_label_head_starts_at_the_labels_odds);
     tcase_add_test(steps, evaluations_are_spread_over_a_fractional_run);
     tcase_add_test(steps, a_fine_tuned_t5_ends_its_outputs);
     tcase_add_test(steps, a_loss_does_not_depend_on_the_rows_beside_it);

@@ -157,6 +157,13 @@ void split_values(const Split *split, size_t row, float *values) {
         values[file->label_ids[answer->first_label + i]] = 1;
 }
 
+void split_count_labels(const Split *split, size_t *counts) {
+    const SplitFile *file = split->file;
+    for (const StoredRow *row = file->rows; row < file->rows + split->rows; row++)
+        for (size_t i = 0; i < row->answer.label_count; i++)
+            counts[file->label_ids[row->answer.first_label + i]]++;
+}
+
 const char *split_text(const Split *split, size_t row, TextRole role) {
     const char *text = section_data(&split->file->rows_file, ROWS_TEXTS);
     text += split->file->rows[row].text_start;

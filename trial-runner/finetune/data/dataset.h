@@ -44,6 +44,8 @@ int split_input(const Split *split, size_t row, int32_t *ids, int32_t *types);
 int32_t split_class(const Split *split, size_t row);
 /* Multi-label and regression: writes `outputs` values, each 0 or 1, or the one score. */
 void split_values(const Split *split, size_t row, float *values);
+/* Multi-label: adds to each label's count the rows that have it. */
+void split_count_labels(const Split *split, size_t *counts);
 /* Text to text: the target, cut to max_target_length, with its end token and no start token. */
 int split_target_length(const Split *split, size_t row);
 int split_target(const Split *split, size_t row, int32_t *ids);

@@ -9,6 +9,7 @@ Model *model_open(Kernels *kernels, const char *folder, const char *const *label
     model->kernels = kernels;
     if (!pretrained || !parameters_load(&model->parameters, kernels, pretrained, seed, error))
         return NULL;
+    model->head = pretrained->head;
     model->layout = g_steal_pointer(&pretrained->layout);
     return g_steal_pointer(&model);
 }

@@ -8,6 +8,7 @@ typedef struct {
     Kernels *kernels;
     Layout *layout;
     Parameters parameters;
+    HeadFit head;
     void *workspace;
     size_t workspace_bytes;
 } Model;

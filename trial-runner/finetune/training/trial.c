@@ -1,5 +1,7 @@
 #include "trial-runner/finetune/training/trial.h"
 
+#include <math.h>
+
 #include "trial-runner/finetune/models/device.h"
 
 enum { CPU_MIN_TOKENS = 1024, CPU_THREAD_TOKENS = 512, GPU_TOKENS = 32768 };
@@ -25,12 +27,28 @@ static bool read_settings(Trial *trial, const char *search_dir, Error *error) {
     return true;
 }
 
+/* From a bias of 0, a short trial would do little but learn that most labels are rare. Half a row
+ * on each side keeps the odds finite. */
+static void start_head_at_label_odds(const Trial *trial) {
+    const Split *train = &trial->dataset->train;
+    const Linear *output = &trial->model->layout->output;
+    g_autofree size_t *counts = g_new0(size_t, output->outputs);
+    g_autofree float *bias = g_new(float, output->outputs);
+    split_count_labels(train, counts);
+    for (int i = 0; i < output->outputs; i++)
+        bias[i] = log(((double)counts[i] + 0.5) / ((double)(train->rows - counts[i]) + 0.5));
+    trial->kernels->upload(trial->kernels, trial->model->parameters.values + output->bias, bias,
+                           output->outputs * sizeof *bias);
+}
+
 static bool open_model(Trial *trial, const char *folder, Error *error) {
     bool generates = trial->dataset->task == TASK_TEXT_TO_TEXT;
     const char *const *labels = generates ? NULL : (const char *const *)trial->dataset->label_names;
     trial->model = model_open(trial->kernels, folder, labels, trial->seed, error);
     if (!trial->model)
         return false;
+    if (trial->dataset->task == TASK_MULTI_LABEL && trial->model->head != HEAD_KEPT)
+        start_head_at_label_odds(trial);
     if (trial->settings.dropout >= 0)
         model_config_set_dropout(&trial->model->layout->config, trial->settings.dropout);
     trial->tokenizer = generates ? tokenizer_load(folder, error) : NULL;
