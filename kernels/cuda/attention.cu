@@ -43,13 +43,14 @@ size_t lay_out(Pass &pass, size_t element_bytes, char *scratch) {
     return used;
 }
 
-/* Runs of equal length, as few as the scratch allows. */
+/* Runs of equal length, as few as the first scratch allows. cuBLAS's bits may depend on a run's
+ * length, so that must not follow how far scratch has grown, which a resumed trial forgets. */
 int heads_per_run(const Device &device, Pass pass) {
     pass.heads = 1;
     size_t head_bytes = lay_out(pass, precision_bytes(device.precision), nullptr);
-    if (head_bytes * pass.op.heads <= device.scratch_bytes)
+    if (head_bytes * pass.op.heads <= device.first_scratch_bytes)
         return pass.op.heads;
-    int fitting = max(1, static_cast<int>(device.scratch_bytes / head_bytes));
+    int fitting = max(1, static_cast<int>(device.first_scratch_bytes / head_bytes));
     return divide_up(pass.op.heads, divide_up(pass.op.heads, fitting));
 }
 

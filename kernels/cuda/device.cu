@@ -63,6 +63,7 @@ bool describe(Device &device, const cudaDeviceProp &card, const KernelsOptions &
     device.precision = bf16 ? PRECISION_BF16 : PRECISION_FP32;
     device.processors = card.multiProcessorCount;
     device.max_shared_bytes = card.sharedMemPerBlockOptin;
+    device.first_scratch_bytes = card.totalGlobalMem / SCRATCH_DIVISOR;
     return true;
 }
 
@@ -87,7 +88,7 @@ bool device_open(Device &device, const KernelsOptions &options) {
            device_check(device, cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking),
                         "create a stream") &&
            open_staging(device) && blas_open(device) &&
-           device_scratch(device, card.totalGlobalMem / SCRATCH_DIVISOR);
+           device_scratch(device, device.first_scratch_bytes);
 }
 
 void device_close(Device &device) {

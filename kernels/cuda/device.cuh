@@ -27,6 +27,7 @@ struct Device : Kernels {
     Staging staging;
     void *scratch;
     size_t scratch_bytes;
+    size_t first_scratch_bytes; /* what it held at the start */
 };
 
 inline Device &device_of(Kernels *kernels) {

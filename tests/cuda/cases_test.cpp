@@ -28,8 +28,10 @@ BackEnd open_back_end(int variant) {
     Kernels *kernels = fthpo_cuda_open(KERNELS_LAYOUT, &options, &error);
     assert_ok(kernels, error);
     ck_assert_int_eq(kernels->precision, machine.precision);
-    if (machine.starts_without_scratch)
+    if (machine.starts_without_scratch) {
         device_of(kernels).scratch_bytes = 0;
+        device_of(kernels).first_scratch_bytes = 64 << 10;
+    }
     return {kernels, machine.largest};
 }
 
