@@ -45,7 +45,6 @@ struct Kernels {
     bool (*download)(Kernels *, void *host, const void *from, size_t bytes);
     bool (*synchronize)(Kernels *);
     void (*zero)(Kernels *, void *memory, size_t bytes);
-    void (*copy)(Kernels *, void *to, const void *from, size_t bytes);
     /* From float to the table's precision. */
     void (*convert)(Kernels *, void *to, const float *from, size_t count);
 

@@ -95,7 +95,6 @@ static const Kernels MEMORY_OPERATIONS = {
     .download = download,
     .synchronize = synchronize,
     .zero = zero,
-    .copy = copy,
 };
 
 static void set_up(Cpu *cpu, const KernelsOptions *options) {

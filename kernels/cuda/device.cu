@@ -59,7 +59,7 @@ bool describe(Device &device, const cudaDeviceProp &card, const KernelsOptions &
                            "newer GPU, or train on the CPU with resources: {gpus: 0}",
                            card.name, card.major, card.minor);
     snprintf(device.device_name, sizeof device.device_name, "%.127s", card.name);
-    bool bf16 = (options.bf16 || options.force_bf16) && capability >= BF16_CAPABILITY;
+    bool bf16 = options.bf16 && capability >= BF16_CAPABILITY;
     device.precision = bf16 ? PRECISION_BF16 : PRECISION_FP32;
     device.processors = card.multiProcessorCount;
     device.max_shared_bytes = card.sharedMemPerBlockOptin;

@@ -11,7 +11,6 @@
     EACH(download);                                                                                \
     EACH(synchronize);                                                                             \
     EACH(zero);                                                                                    \
-    EACH(copy);                                                                                    \
     EACH(convert);                                                                                 \
     EACH(product);                                                                                 \
     EACH(column_sums);                                                                             \

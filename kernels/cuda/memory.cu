@@ -80,7 +80,3 @@ void cuda_zero(Kernels *kernels, void *memory, size_t bytes) {
     if (!device.failed && bytes > 0)
         device_check(device, cudaMemsetAsync(memory, 0, bytes, device.stream), "clear memory");
 }
-
-void cuda_copy(Kernels *kernels, void *to, const void *from, size_t bytes) {
-    transfer(device_of(kernels), to, from, bytes, cudaMemcpyDeviceToDevice);
-}

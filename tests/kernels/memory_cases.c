@@ -52,12 +52,9 @@ static void check(Rig *rig, const void *description) {
     Kernels *k = rig->kernels;
     check_allocation(k, count);
     check_conversion(rig, count);
-    Tensor *original = tensor(rig, "original", FLOATS, 1, count),
-           *copy = tensor(rig, "copy", FLOATS, 1, count);
-    k->copy(k, copy->device, original->device, count * sizeof(float));
-    k->zero(k, original->device, count * sizeof(float));
-    memcpy(copy->values, original->values, count * sizeof(double));
-    clear(original);
+    Tensor *zeroed = tensor(rig, "zeroed", FLOATS, 1, count);
+    k->zero(k, zeroed->device, count * sizeof(float));
+    clear(zeroed);
     verify(rig);
 }
 

@@ -11,4 +11,4 @@ test_programs += {
   },
 }
 
-executable('model-probe', 'probe.c', dependencies: [tokenizers_dep, weights_dep, hub_dep])
+executable('model-probe', 'probe.c', dependencies: [tokenizers_dep, hub_dep])

@@ -5,7 +5,6 @@
  *   model-probe decode FOLDER   each text encoded and decoded, as JSON strings
  *   model-probe learn FOLDER N  learns a vocabulary of N from the texts, and saves it
  *   model-probe copy FOLDER TO  saves the tokenizer into TO
- *   model-probe convert FOLDER FILE  writes the weights as fp32 safetensors
  *   model-probe fetch MODEL [weights]  prints its folder
  *
  * Texts come on standard input, each after its length as four bytes, lowest first. */
@@ -15,7 +14,6 @@
 #include "common/json.h"
 #include "trial-runner/finetune/hub/hub.h"
 #include "trial-runner/finetune/tokenizers/tokenizer.h"
-#include "trial-runner/finetune/weights/safetensors_writer.h"
 
 typedef struct {
     const char *folder, *argument;
@@ -111,36 +109,11 @@ static bool learn(Probe *probe, Error *error) {
     g_autoptr(GPtrArray) texts = read_texts(lengths);
     probe->tokenizer =
         tokenizer_learn((const char *const *)texts->pdata, texts->len, number_argument(probe));
-    return tokenizer_save(probe->tokenizer, probe->folder, error);
+    return tokenizer_save_learned(probe->tokenizer, probe->folder, error);
 }
 
 static bool copy(Probe *probe, Error *error) {
     return tokenizer_copy_files(probe->folder, probe->argument, error);
-}
-
-static bool copy_tensor(const Weights *weights, const TensorShape *tensor,
-                        SafetensorsWriter *writer, Error *error) {
-    size_t count = tensor_shape_size(tensor);
-    g_autofree float *values = g_new(float, count);
-    return weights_read(weights, tensor->name, values, count, error) &&
-           safetensors_append(writer, values, count, error);
-}
-
-/* Position ids are the one tensor of whole numbers that these models have. */
-static bool convert(Probe *probe, Error *error) {
-    g_autoptr(Weights) weights = weights_open(probe->folder, error);
-    if (!weights)
-        return false;
-    g_autofree TensorShape *tensors = g_new(TensorShape, weights_count(weights));
-    size_t count = 0;
-    for (size_t i = 0; i < weights_count(weights); i++)
-        if (!g_str_has_suffix(weights_at(weights, i)->name, "position_ids"))
-            tensors[count++] = *weights_at(weights, i);
-    g_autoptr(SafetensorsWriter) writer = safetensors_begin(probe->argument, tensors, count, error);
-    bool copied = writer;
-    for (size_t i = 0; copied && i < count; i++)
-        copied = copy_tensor(weights, &tensors[i], writer, error);
-    return copied && safetensors_finish(writer, error);
 }
 
 static void show_progress(const char *file, int64_t done_bytes, int64_t total_bytes,
@@ -160,8 +133,7 @@ static bool run(const char *name, Probe *probe, Error *error) {
         bool encodes;
         bool (*run)(Probe *probe, Error *error);
     } commands[] = {{"encode", true, encode}, {"pairs", true, pairs}, {"decode", true, decode},
-                    {"learn", false, learn},  {"copy", false, copy},  {"convert", false, convert},
-                    {"fetch", false, fetch}};
+                    {"learn", false, learn},  {"copy", false, copy},  {"fetch", false, fetch}};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(name, commands[i].name))
             return (!commands[i].encodes || load_and_encode(probe, error)) &&

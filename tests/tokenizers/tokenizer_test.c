@@ -98,7 +98,7 @@ END_TEST
 
 START_TEST(a_saved_tokenizer_is_the_same_without_config_json) {
     Error error;
-    assert_ok(tokenizer_save(load(fixture(LAYOUTS[_i])), ".", &error), error);
+    assert_ok(tokenizer_copy_files(fixture(LAYOUTS[_i]), ".", &error), error);
     assert_texts_match(load("."), expected(LAYOUTS[_i]));
 }
 END_TEST
@@ -171,7 +171,7 @@ START_TEST(a_learned_vocabulary_keeps_common_words_whole_and_spells_the_rest) {
     ck_assert_uint_eq(encode(encoder, "the card").count, 2);
     ck_assert_uint_eq(encode(encoder, "carding").count, 2);
     ck_assert_str_eq(decode(learned, unseen), "the cards trading!");
-    assert_ok(tokenizer_save(learned, ".", &error), error);
+    assert_ok(tokenizer_save_learned(learned, ".", &error), error);
     ck_assert(g_str_has_prefix(read_text("vocab.txt"), "[PAD]\n"));
     ck_assert_str_eq(spaced(encode(encoder_of(load(".")), "the Cards trading!")), spaced(unseen));
 }

@@ -50,7 +50,7 @@ static void assert_values(const Weights *weights, const char *name, const Json *
 START_TEST(every_layout_gives_pytorchs_values) {
     const Weights *weights = open_folder(fixture(LAYOUTS[_i]));
     const Json *expected = parse_json(read_text(fixture("expected.json")));
-    ck_assert_uint_eq(weights_count(weights), cJSON_GetArraySize(expected) + 1);
+    ck_assert_ptr_nonnull(weights_find(weights, "position_ids"));
     JSON_EACH (tensor, expected) {
         assert_shape(weights_find(weights, tensor->string), json_get(tensor, "shape"));
         assert_values(weights, tensor->string, json_get(tensor, "values"));

@@ -24,10 +24,11 @@ static double tensors_difference(const char *folder, const char *other_folder, c
     Error error;
     g_autoptr(Weights) a = weights_open(folder, &error);
     g_autoptr(Weights) b = weights_open(other_folder, &error);
-    assert_ok(a && b, error);
-    double largest = 0;
-    for (size_t i = 0; i < weights_count(a); i++) {
-        const TensorShape *tensor = weights_at(a, i);
+    g_autoptr(Pretrained) model = pretrained_open(folder, NULL, &error);
+    assert_ok(a && b && model, error);
+    double largest = -1;
+    for (size_t i = 0; i < model->layout->parameters->len; i++) {
+        const TensorShape *tensor = weights_find(a, layout_parameter(model->layout, i)->shape.name);
         if (!g_str_has_prefix(tensor->name, prefix))
             continue;
         size_t count = tensor_shape_size(tensor);
@@ -37,6 +38,7 @@ static double tensors_difference(const char *folder, const char *other_folder, c
                   error);
         largest = fmax(largest, largest_difference(values, values + count, count));
     }
+    ck_assert_msg(largest >= 0, "no tensor starts with %s", prefix);
     return largest;
 }
 

@@ -1,6 +1,5 @@
 #include "trial-runner/finetune/channel/channel.h"
 
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -162,11 +161,7 @@ void channel_checkpoint(Channel *channel, double epoch, double save_s) {
     deliver(channel, message);
 }
 
-void channel_warning(Channel *channel, const char *kind, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+void channel_warning(Channel *channel, const char *kind, const char *text) {
     Json *message = message_new("notes"), *warning = json_set(message, "warning", json_object());
     json_set_string(warning, "kind", kind);
     json_set_string(warning, "message", text);

@@ -36,8 +36,7 @@ void channel_downloading(Channel *channel, int64_t bytes, int64_t total_bytes, c
 
 void channel_facts(Channel *channel, const Json *facts);
 void channel_checkpoint(Channel *channel, double epoch, double save_s);
-void channel_warning(Channel *channel, const char *kind, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+void channel_warning(Channel *channel, const char *kind, const char *text);
 /* ERROR_INPUT is a refusal of the user's spec or data, ERROR_MEMORY is `out_of_memory`, and the
  * rest are `exception`. Also prints the message on standard error. */
 void channel_failure(Channel *channel, const Error *error);

@@ -30,7 +30,7 @@ static bool make_scratch(BaseModel *model, const Corpus *corpus, const char *var
     g_autoptr(Json) config = model_config_scratch((int)tokenizer_size(model->tokenizer));
     g_autofree char *folder = g_build_filename(variant_folder, "model", NULL);
     g_autofree char *path = g_build_filename(folder, "config.json", NULL);
-    return folder_make(folder, error) && tokenizer_save(model->tokenizer, folder, error) &&
+    return folder_make(folder, error) && tokenizer_save_learned(model->tokenizer, folder, error) &&
            json_write_file(path, config, 0666, error) &&
            model_config_parse(config, &model->config, error);
 }

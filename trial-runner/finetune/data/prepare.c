@@ -129,7 +129,7 @@ static void tell(Preparation *preparation) {
     g_autoptr(Json) warnings = preparation->findings.warnings;
     preparation->findings.warnings = json_array();
     JSON_EACH (warning, warnings)
-        channel_warning(preparation->channel, json_string(warning, "kind", ""), "%s",
+        channel_warning(preparation->channel, json_string(warning, "kind", ""),
                         json_string(warning, "message", ""));
 }
 

@@ -37,9 +37,7 @@ bool tokenizer_copy_files(const char *from_folder, const char *to_folder, Error 
     return copied;
 }
 
-bool tokenizer_save(const Tokenizer *tokenizer, const char *folder, Error *error) {
-    if (tokenizer->folder)
-        return tokenizer_copy_files(tokenizer->folder, folder, error);
+bool tokenizer_save_learned(const Tokenizer *tokenizer, const char *folder, Error *error) {
     g_autoptr(Json) config = json_object();
     g_autoptr(GString) lines = g_string_new(NULL);
     json_set_string(config, "tokenizer_class", "BertTokenizer");

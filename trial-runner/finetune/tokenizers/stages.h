@@ -13,7 +13,6 @@ struct Tokenizer {
     WordModel model;
     TokenTemplate layouts;
     bool closes_up_punctuation; /* in decoded text */
-    char *folder;               /* NULL for one that was learned */
 };
 
 /* From what folder.h reads. It changes `description`. */

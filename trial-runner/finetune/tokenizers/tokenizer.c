@@ -47,9 +47,7 @@ Tokenizer *tokenizer_load(const char *folder, Error *error) {
     if (!description)
         return NULL;
     Tokenizer *tokenizer = tokenizer_build(description, settings, vocabulary, error);
-    if (tokenizer)
-        tokenizer->folder = g_canonicalize_filename(folder, NULL);
-    else
+    if (!tokenizer)
         error_prefix(error, "%s/%s", folder, vocabulary);
     return tokenizer;
 }
@@ -61,7 +59,6 @@ void tokenizer_free(Tokenizer *tokenizer) {
     normalizer_free(tokenizer->normalizer);
     splitter_free(tokenizer->splitter);
     word_model_clear(&tokenizer->model);
-    g_free(tokenizer->folder);
     g_free(tokenizer);
 }
 

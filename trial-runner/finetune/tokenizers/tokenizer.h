@@ -40,7 +40,7 @@ void token_encode(TokenEncoder *encoder, const char *text, size_t length, GArray
  * that name no token are skipped. The caller frees it. */
 char *tokenizer_decode(const Tokenizer *tokenizer, const int32_t *ids, size_t count);
 
-/* Writes into an existing folder the files that tokenizer_load and AutoTokenizer read. */
-bool tokenizer_save(const Tokenizer *tokenizer, const char *folder, Error *error);
-/* The same from one folder to another, without loading a vocabulary. */
+/* Both write into an existing folder the files that tokenizer_load and AutoTokenizer read: of a
+ * tokenizer from tokenizer_learn, and of another folder's. */
+bool tokenizer_save_learned(const Tokenizer *tokenizer, const char *folder, Error *error);
 bool tokenizer_copy_files(const char *from_folder, const char *to_folder, Error *error);

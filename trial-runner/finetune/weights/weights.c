@@ -70,14 +70,6 @@ void weights_close(Weights *weights) {
     g_free(weights);
 }
 
-size_t weights_count(const Weights *weights) {
-    return weights->tensors->len;
-}
-
-const TensorShape *weights_at(const Weights *weights, size_t index) {
-    return &g_array_index(weights->tensors, StoredTensor, index).shape;
-}
-
 const TensorShape *weights_find(const Weights *weights, const char *name) {
     const StoredTensor *tensor = g_hash_table_lookup(weights->by_name, name);
     return tensor ? &tensor->shape : NULL;

@@ -26,10 +26,8 @@ Weights *weights_open_file(const char *path, Error *error);
 void weights_close(Weights *weights);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Weights, weights_close)
 
-/* Names are the file's own. Tensors live until the weights are closed. */
-size_t weights_count(const Weights *weights);
-const TensorShape *weights_at(const Weights *weights, size_t index);
-/* NULL where there is none. */
+/* Names are the file's own. NULL where there is none; a tensor lives until the weights are closed.
+ */
 const TensorShape *weights_find(const Weights *weights, const char *name);
 
 /* Writes the tensor's `count` values in row-major order, then lets go of the file's pages, so that
