@@ -13,6 +13,7 @@ common_dep = declare_dependency(
     'json.c',
     'paths.c',
     'text.c',
+    'threads.c',
     c_args: '-DLIBEXEC_FROM_BIN="@0@"'.format(libexec_from_bin),
     include_directories: root_include, dependencies: [glib, cjson, libm]),
   include_directories: root_include, dependencies: [glib, cjson, libm])

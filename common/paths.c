@@ -31,3 +31,9 @@ char *shipped_path(const char *name) {
         g_file_test(daemon, G_FILE_TEST_EXISTS) || !g_file_test(installed, G_FILE_TEST_IS_DIR);
     return g_build_filename(beside ? folder : installed, name, NULL);
 }
+
+char *user_path(const char *path, const char *workdir) {
+    if (g_str_equal(path, "~") || g_str_has_prefix(path, "~/"))
+        return g_build_filename(g_get_home_dir(), path + 1, NULL);
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(workdir, path, NULL);
+}

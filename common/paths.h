@@ -1,4 +1,4 @@
-/* Where fthpo's state and its own programs are. The caller frees each result. */
+/* Where fthpo's state, its own programs and a user's files are. The caller frees each result. */
 #pragma once
 
 /* Links stay as they are named, but for one before a `..`, which the kernel follows first. */
@@ -8,3 +8,5 @@ char *home_path(void);
 /* A program or file that ships with fthpo, such as "fthpo-runner" or "python": beside the running
  * program in a build folder, and under libexec once installed. */
 char *shipped_path(const char *name);
+/* A path as a user wrote it, which may start with ~ or be relative to `workdir`. */
+char *user_path(const char *path, const char *workdir);

@@ -76,13 +76,9 @@ START_TEST(a_resumed_trial_has_the_same_bits_and_its_model_scores_alike_on_the_c
     Outcome resumed = attempt_ok((Attempt){"paused", bf16, on_cuda("FTHPO_FROM_EPOCH=1")});
     ck_assert_int_eq(report_count(&resumed), 1);
     ck_assert(same_weights("unbroken", "paused"));
-    const Json *notes = parse_json(run_ok("CUDA_VISIBLE_DEVICES= FTHPO_THREADS=1 "
-                                          "FTHPO_MODEL_DIR=paused/model fthpo-trainer score search "
-                                          "| tail -1"));
     double loss = metric_at(&unbroken, 1, "eval_loss");
-    ck_assert_double_eq_tol(
-        json_number(json_get(json_get(notes, "facts"), "test"), "eval_loss", NAN), loss,
-        loss * 1e-2);
+    ck_assert_double_eq_tol(json_number(score_on_cpu("paused"), "eval_loss", NAN), loss,
+                            loss * 1e-2);
 }
 END_TEST
 

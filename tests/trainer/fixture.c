@@ -36,7 +36,7 @@ void prepare_settings(const Json *settings, const char *model, const char *rows)
     json_set_bool(all, "bf16", false);
     json_merge(all, settings);
     run_ok("rm -rf search");
-    write_text("search/finetune.json", test_keep(json_print(request), g_free));
+    write_text("search/finetune.json", json_text(request));
     run_ok("fthpo-trainer prepare search");
 }
 
@@ -134,6 +134,13 @@ const Json *report_at(const Outcome *outcome, int index) {
 
 double metric_at(const Outcome *outcome, int index, const char *name) {
     return json_number(json_get(report_at(outcome, index), "metrics"), name, NAN);
+}
+
+const Json *score_on_cpu(const char *dir) {
+    const char *notes = run_ok("CUDA_VISIBLE_DEVICES= FTHPO_THREADS=1 FTHPO_MODEL_DIR=%s/model "
+                               "fthpo-trainer score search | tail -1",
+                               dir);
+    return json_get(json_get(parse_json(notes), "facts"), "test");
 }
 
 bool same_weights(const char *dir, const char *other_dir) {

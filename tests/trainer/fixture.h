@@ -42,6 +42,8 @@ int report_count(const Outcome *outcome);
 const Json *report_at(const Outcome *outcome, int index);
 double metric_at(const Outcome *outcome, int index, const char *name);
 
+/* The test metrics of a trial's model/ folder. */
+const Json *score_on_cpu(const char *dir);
 /* Of the model/ folders of two trials. */
 bool same_weights(const char *dir, const char *other_dir);
 /* Infinite if either holds a NaN. */

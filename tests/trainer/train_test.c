@@ -15,10 +15,6 @@ static const char *const variety[][2] = {
     {"flan_t5", TEXTS ", \"generation_num_beams\": 2"},
 };
 
-static const char *printed(const Json *value) {
-    return test_keep(json_print(value), g_free);
-}
-
 /* Over the tensors whose names start with `prefix`. */
 static double tensors_difference(const char *folder, const char *other_folder, const char *prefix) {
     Error error;
@@ -120,7 +116,7 @@ START_TEST(a_seed_repeats_bit_for_bit_and_another_differs) {
     Outcome first = attempt_ok((Attempt){"first", .prefix = "FTHPO_THREADS=2"});
     Outcome again = attempt_ok((Attempt){"again", .prefix = "FTHPO_THREADS=2"});
     attempt_ok((Attempt){"other", .prefix = "FTHPO_THREADS=2 FTHPO_SEED=7"});
-    ck_assert_str_eq(printed(first.reports), printed(again.reports));
+    ck_assert_str_eq(json_text(first.reports), json_text(again.reports));
     ck_assert(same_weights("first", "again"));
     ck_assert(!same_weights("first", "other"));
     ck_assert_int_eq(json_int(first.facts, "threads", 0), 2);
@@ -204,7 +200,7 @@ START_TEST(a_paused_trial_resumes_with_the_same_bits) {
     ck_assert_int_eq(first_step(&resumed), 5);
     ck_assert_int_eq(report_count(&resumed), 7);
     for (int i = 0; i < 7; i++)
-        ck_assert_str_eq(printed(report_at(&resumed, i)), printed(report_at(&unbroken, i + 5)));
+        ck_assert_str_eq(json_text(report_at(&resumed, i)), json_text(report_at(&unbroken, i + 5)));
     ck_assert(same_weights("unbroken", "paused"));
 }
 END_TEST
@@ -220,7 +216,7 @@ START_TEST(the_cuda_code_resumes_in_bf16_on_its_stand_in) {
     Outcome resumed = attempt_from("paused", 0.25, NULL);
     ck_assert_str_eq(json_string(resumed.facts, "precision", ""), "bf16");
     ck_assert_int_eq(first_step(&resumed), 1);
-    ck_assert_str_eq(printed(report_at(&resumed, 0)), printed(report_at(&unbroken, 1)));
+    ck_assert_str_eq(json_text(report_at(&resumed, 0)), json_text(report_at(&unbroken, 1)));
     ck_assert(same_weights("unbroken", "paused"));
 }
 END_TEST
@@ -272,9 +268,7 @@ END_TEST
 START_TEST(score_gives_the_saved_models_validation_metrics) {
     prepare_tiny(variety[_i][0], variety[_i][1]);
     Outcome trained = attempt_ok((Attempt){"trial"});
-    Json *notes = parse_json(
-        run_ok("FTHPO_THREADS=1 FTHPO_MODEL_DIR=trial/model fthpo-trainer score search | tail -1"));
-    Json *test = json_get(json_get(notes, "facts"), "test");
+    const Json *test = score_on_cpu("trial");
     ck_assert_int_gt(cJSON_GetArraySize(test), 2);
     JSON_EACH (metric, test) {
         ck_assert_double_eq(metric->valuedouble, metric_at(&trained, 2, metric->string));

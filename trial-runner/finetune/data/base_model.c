@@ -1,6 +1,7 @@
 #include "trial-runner/finetune/data/base_model.h"
 
 #include "common/files.h"
+#include "common/paths.h"
 #include "trial-runner/finetune/data/summary.h"
 #include "trial-runner/finetune/hub/hub.h"
 #include "trial-runner/finetune/models/checkpoint_fit.h"
@@ -72,7 +73,7 @@ static void show_download(const char *file, int64_t done_bytes, int64_t total_by
 
 bool base_model_check_weights(const char *name, const char *workdir, const char *const *labels,
                               Channel *channel, Findings *findings, Error *error) {
-    g_autofree char *local = spec_path(name, workdir);
+    g_autofree char *local = user_path(name, workdir);
     if (is_scratch(name) || (!channel && !g_file_test(local, G_FILE_TEST_IS_DIR)))
         return true;
     HubRequest request = {name, workdir, true, channel ? show_download : NULL, channel};

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/paths.h"
 #include "trial-runner/finetune/data/label_cells.h"
 #include "trial-runner/finetune/data/source.h"
 #include "trial-runner/finetune/data/source_text.h"
@@ -29,7 +30,7 @@ static void index_name(ClassNames *classes, size_t place) {
 
 static bool read_names_file(GPtrArray *names, const char *given, const char *workdir,
                             Error *error) {
-    g_autofree char *path = spec_path(given, workdir), *text = source_text_read(path, NULL, error);
+    g_autofree char *path = user_path(given, workdir), *text = source_text_read(path, NULL, error);
     if (!text)
         return error_in_field(error, FIELD, "%s: %s", given, error->message);
     g_strchomp(text);

@@ -1,6 +1,9 @@
 #include "trial-runner/finetune/data/prepare.h"
 
+#include <omp.h>
+
 #include "common/files.h"
+#include "common/threads.h"
 #include "trial-runner/finetune/data/encode.h"
 #include "trial-runner/finetune/data/fit.h"
 #include "trial-runner/finetune/data/split_file.h"
@@ -23,12 +26,6 @@ static void preparation_clear(Preparation *preparation) {
     findings_clear(&preparation->findings);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Preparation, preparation_clear)
-
-static int thread_count(void) {
-    const char *given = g_getenv("FTHPO_THREADS");
-    int64_t threads = given ? g_ascii_strtoll(given, NULL, 10) : 0;
-    return threads > 0 ? (int)MIN(threads, G_MAXINT16) : (int)g_get_num_processors();
-}
 
 static bool write_description(const Preparation *preparation, const Corpus *corpus,
                               const BaseModel *model, const char *folder, Error *error) {
@@ -56,8 +53,8 @@ static bool prepare_tokens(Preparation *preparation, const Corpus *corpus, const
     if (!folder_make(folder, error) ||
         !base_model_open(&model, settings->model, preparation->workdir, corpus, folder, error))
         return false;
-    Encoding encoding = {model.tokenizer, settings->prefix, model.config.vocab_size, thread_count(),
-                         preparation->channel};
+    Encoding encoding = {model.tokenizer, settings->prefix, model.config.vocab_size,
+                         threads_given(omp_get_max_threads()), preparation->channel};
     for (DataPart part = 0; part < PART_COUNT; part++)
         if (!encode_part(&encoding, corpus, part, folder, error))
             return false;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "common/paths.h"
 #include "trial-runner/finetune/data/source_text.h"
 
 static const char *const part_fields[] = {"finetune.train", "finetune.validation", "finetune.test"};
@@ -27,12 +28,6 @@ void names_append(GPtrArray *names, const Json *setting) {
     else
         g_ptr_array_add(names, cJSON_IsString(setting) ? g_strdup(setting->valuestring)
                                                        : json_print(setting));
-}
-
-char *spec_path(const char *path, const char *workdir) {
-    if (g_str_has_prefix(path, "~/"))
-        return g_build_filename(g_get_home_dir(), path + 1, NULL);
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(workdir, path, NULL);
 }
 
 static size_t add_columns(GPtrArray *names, const Json *setting, const char *fallback) {
@@ -78,7 +73,7 @@ static bool read_delimiter(const char *text, char *delimiter, Error *error) {
 
 static bool read_part(Source *source, const TableRequest *request, const char *encoding,
                       const char *workdir, Error *error) {
-    g_autofree char *path = spec_path(source->path, workdir);
+    g_autofree char *path = user_path(source->path, workdir);
     g_autofree char *text = source_text_read(path, encoding, error);
     source->table = text ? table_parse(text, path, request, error) : NULL;
     if (source->table && table_rows(source->table) > 0)

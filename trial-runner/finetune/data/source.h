@@ -33,5 +33,3 @@ bool source_refuse(const Source *source, uint32_t line, Error *error, const char
 
 /* Appends a setting's one name, or its list of them, as new strings. */
 void names_append(GPtrArray *names, const Json *setting);
-/* A path of the spec, which may start with ~/ or be relative to `workdir`. The caller frees it. */
-char *spec_path(const char *path, const char *workdir);

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "common/paths.h"
+
 enum { ANSWER_TIMEOUT_S = 10, STALL_TIMEOUT_S = 30, LONGEST_TIMEOUT_S = 3600 };
 
 static const char *variable(const char *name, const char *fallback) {
@@ -21,11 +23,8 @@ static long timeout_s(const char *name, long fallback) {
 }
 
 char *hub_absolute_path(const char *path, const char *workdir) {
-    bool in_home = path[0] == '~' && (path[1] == '/' || path[1] == '\0');
-    g_autofree char *start = g_canonicalize_filename(workdir ? workdir : ".", NULL);
-    g_autofree char *expanded =
-        in_home ? g_strconcat(variable("HOME", g_get_home_dir()), path + 1, NULL) : g_strdup(path);
-    return g_canonicalize_filename(expanded, start);
+    g_autofree char *expanded = user_path(path, workdir);
+    return g_canonicalize_filename(expanded, NULL);
 }
 
 static char *path_variable(const char *name, const char *folder, const char *fallback_name,

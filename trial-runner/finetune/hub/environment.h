@@ -16,5 +16,5 @@ typedef struct {
 HubEnvironment hub_environment_read(const char *workdir);
 void hub_environment_clear(HubEnvironment *environment);
 
-/* Absolute, with a leading ~ expanded. The caller frees it. */
+/* A user_path, made absolute and without . or .. in it. The caller frees it. */
 char *hub_absolute_path(const char *path, const char *workdir);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/paths.h"
+#include "common/threads.h"
 
 static bool fail_with(const KernelsError *cause, Error *error) {
     return error_set(error, cause->out_of_memory ? ERROR_MEMORY : ERROR_SYSTEM, "%s",
@@ -17,9 +18,8 @@ static Kernels *open_gpu(const KernelsOptions *options, KernelsError *cause) {
 }
 
 Kernels *device_open(bool bf16, Error *error) {
-    const char *gpus = g_getenv("CUDA_VISIBLE_DEVICES"), *threads = g_getenv("FTHPO_THREADS");
-    KernelsOptions options = {.bf16 = bf16,
-                              .threads = threads ? (int)g_ascii_strtoll(threads, NULL, 10) : 0};
+    const char *gpus = g_getenv("CUDA_VISIBLE_DEVICES");
+    KernelsOptions options = {.bf16 = bf16, .threads = threads_given(0)};
     KernelsError cause = {0};
     Kernels *kernels =
         gpus && *gpus ? open_gpu(&options, &cause) : kernels_open_cpu(&options, &cause);

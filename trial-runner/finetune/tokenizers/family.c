@@ -1,5 +1,6 @@
 #include "trial-runner/finetune/tokenizers/family.h"
 
+#include "trial-runner/finetune/tokenizers/sentencepiece.h"
 #include "trial-runner/finetune/tokenizers/special_tokens.h"
 #include "trial-runner/finetune/tokenizers/steps.h"
 #include "trial-runner/finetune/tokenizers/word_model.h"
@@ -77,12 +78,6 @@ static void build_deberta(const Stages *stages) {
     add_metaspace(stages, "first");
 }
 
-static void add_piece(Json *vocab, const char *text) {
-    Json *piece = json_push(vocab, json_array());
-    json_push(piece, cJSON_CreateString(text));
-    json_push(piece, cJSON_CreateNumber(0));
-}
-
 /* The ids are fairseq's, which has four tokens where SentencePiece has three. */
 static void extend_xlm_roberta(Json *description, G_GNUC_UNUSED const Json *settings) {
     static const char *const first[] = {"<s>", "<pad>", "</s>", "<unk>"};
@@ -90,12 +85,12 @@ static void extend_xlm_roberta(Json *description, G_GNUC_UNUSED const Json *sett
     g_autoptr(Json) pieces = json_take(model, "vocab");
     Json *vocab = json_add(model, "vocab", json_array());
     for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
-        add_piece(vocab, first[i]);
+        sentencepiece_add_piece(vocab, first[i], 0);
     for (int i = 0; i < XLM_DROPPED_PIECES; i++)
         cJSON_DeleteItemFromArray(pieces, 0);
     while (pieces->child)
         json_push(vocab, cJSON_DetachItemFromArray(pieces, 0));
-    add_piece(vocab, "<mask>");
+    sentencepiece_add_piece(vocab, "<mask>", 0);
     json_set_number(model, "unk_id", XLM_UNKNOWN);
 }
 
@@ -103,7 +98,7 @@ static void extend_t5(Json *description, const Json *settings) {
     int64_t count = json_int(settings, "extra_ids", T5_EXTRA_IDS);
     for (int64_t i = MIN(count, MAX_EXTRA_IDS) - 1; i >= 0; i--) {
         g_autofree char *text = g_strdup_printf("<extra_id_%d>", (int)i);
-        add_piece(json_get(json_get(description, "model"), "vocab"), text);
+        sentencepiece_add_piece(json_get(json_get(description, "model"), "vocab"), text, 0);
         special_token_add(json_get(description, "added_tokens"), text);
     }
 }

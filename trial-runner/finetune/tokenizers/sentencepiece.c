@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "trial-runner/finetune/tokenizers/special_tokens.h"
 #include "trial-runner/finetune/tokenizers/steps.h"
 
 /* Field numbers and values from sentencepiece_model.proto. */
@@ -66,17 +67,18 @@ static size_t size_of(const Field *field) {
     return (size_t)(field->bytes.end - field->bytes.at);
 }
 
-static void add_piece(Reading *reading, const char *text, float score, uint64_t type) {
-    Json *entry = json_push(reading->vocab, json_array());
+void sentencepiece_add_piece(Json *vocab, const char *text, double score) {
+    Json *entry = json_push(vocab, json_array());
     json_push(entry, cJSON_CreateString(text));
     json_push(entry, cJSON_CreateNumber(score));
+}
+
+static void add_piece(Reading *reading, const char *text, float score, uint64_t type) {
+    sentencepiece_add_piece(reading->vocab, text, score);
     if (type == TYPE_UNKNOWN)
         json_set_number(reading->model, "unk_id", reading->piece_count);
-    if (type == TYPE_CONTROL) {
-        Json *token = json_push(reading->added, json_object());
-        json_set_string(token, "content", text);
-        json_set_bool(token, "special", true);
-    }
+    if (type == TYPE_CONTROL)
+        special_token_add(reading->added, text);
     reading->piece_count++;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/bf16.h"
+
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 typedef union {
@@ -43,7 +45,7 @@ static void widen_fp16(const uint8_t *restrict from, float *restrict to, size_t 
 
 static void widen_bf16(const uint8_t *restrict from, float *restrict to, size_t count) {
     for (size_t i = 0; i < count; i++)
-        to[i] = (Float){half_at(from, i) << 16}.value;
+        to[i] = bf16_to_float(half_at(from, i));
 }
 
 const ElementType *element_type_named(const char *name) {
