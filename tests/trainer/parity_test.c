@@ -5,6 +5,7 @@
 #include "tests/trainer/fixture.h"
 #include "trial-runner/finetune/models/device.h"
 #include "trial-runner/finetune/models/generation.h"
+#include "trial-runner/finetune/training/examples.h"
 #include "trial-runner/finetune/training/learner.h"
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "trial-runner/finetune/data/label_cells.h"
 #include "trial-runner/finetune/data/source.h"
 #include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 #define FIELD "finetune.label_names"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 enum { MOST_LISTED = 30, LONGEST_LISTED = 40 };
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "trial-runner/finetune/data/label_cells.h"
-#include "trial-runner/finetune/data/source_text.h"
 #include "trial-runner/finetune/data/split.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 typedef struct {
     Corpus *corpus;

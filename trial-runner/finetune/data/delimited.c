@@ -4,7 +4,7 @@
 
 #include "trial-runner/finetune/data/columns.h"
 #include "trial-runner/finetune/data/layout.h"
-#include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 typedef struct {
     const TableRequest *request;

@@ -4,6 +4,7 @@
 
 #include "trial-runner/finetune/data/layout.h"
 #include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 enum { MOST_CLASSES = 300 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/json.h"
-#include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 #define MINUS_SIGN "\xE2\x88\x92"
 #define SPACES " \t\r\n"

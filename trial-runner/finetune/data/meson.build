@@ -33,6 +33,7 @@ data_dep = declare_dependency(
     'store.c',
     'summary.c',
     'table.c',
+    'trimming.c',
     'variants.c',
     dependencies: data_dependencies),
   dependencies: data_dependencies)

@@ -11,7 +11,3 @@ char *source_text_decode(char *bytes, size_t size, const char *encoding, Error *
 
 /* The start of the line after this one, or the text's end. */
 const char *line_after(const char *line);
-/* A copy without the white space, Unicode's too, at either end. */
-char *text_trimmed(const char *text);
-/* Equal for two names that differ only in case, spacing or Unicode form. */
-char *text_folded(const char *text);

@@ -1,6 +1,6 @@
 #include "trial-runner/finetune/data/spellings.h"
 
-#include "trial-runner/finetune/data/source_text.h"
+#include "trial-runner/finetune/data/trimming.h"
 
 static void spelling_free(void *spelling) {
     g_free(((Spelling *)spelling)->text);

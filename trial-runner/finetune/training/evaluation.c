@@ -2,6 +2,7 @@
 
 #include "trial-runner/finetune/models/device.h"
 #include "trial-runner/finetune/models/generation.h"
+#include "trial-runner/finetune/training/examples.h"
 
 /* A generating step has only one row a beam, so it takes many inputs to keep a device busy. */
 enum { CPU_BEAMS_AT_ONCE = 192, GPU_BEAMS_AT_ONCE = 1024, ENCODER_BUDGETS = 6 };

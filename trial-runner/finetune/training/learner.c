@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "trial-runner/finetune/models/device.h"
+#include "trial-runner/finetune/training/examples.h"
 
 /* How far ahead to look for the largest micro-batch. A larger one later grows the workspace. */
 enum { SURVEY_ROWS = 1 << 20 };

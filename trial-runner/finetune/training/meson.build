@@ -3,6 +3,7 @@ training_dep = declare_dependency(
     'checkpoint.c',
     'course.c',
     'evaluation.c',
+    'examples.c',
     'learner.c',
     'optimizer.c',
     'saved_model.c',

@@ -30,11 +30,5 @@ double trial_variable(const char *name, double fallback);
 /* Past this many tokens at once, the device gains no more speed, and only memory grows. */
 int trial_token_budget(const Trial *trial);
 
-/* Adds a row's input, and with batch_add_example also its label or target. */
-void batch_add_row_input(Batch *batch, const Split *split, size_t row);
-void batch_add_example(Batch *batch, const Dataset *dataset, const Split *split, size_t row);
-void batch_shape_add_example(BatchShape *shape, const Dataset *dataset, const Split *split,
-                             size_t row);
-
 /* The task's loss, as a mean over examples of this shape. */
 Goal trial_goal(const Trial *trial, size_t sequences, size_t target_tokens);
