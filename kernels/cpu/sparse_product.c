@@ -186,7 +186,7 @@ static bool is_mostly_zeros(Matrix matrix, int rows, int columns) {
     int nonzeros = 0;
     for (int i = 0; i < SAMPLED_ROWS; i++)
         for (int column = 0; column < columns; column++)
-            nonzeros += row_of(matrix, (2L * i + 1) * rows / (2 * SAMPLED_ROWS))[column] != 0;
+            nonzeros += row_of(matrix, (2L * i + 1) * rows / (2L * SAMPLED_ROWS))[column] != 0;
     return nonzeros < SAMPLED_ROWS * columns / 4;
 }
 
