@@ -38,12 +38,12 @@ def training(minutes: float, row: Training, is_default: bool = True) -> Row:
 
 
 ROWS = {
-    "esnli-16": training(0.4, Training(MINILM, "esnli", 16, steps=9)),
+    "esnli-16": training(0.4, Training(MINILM, "esnli", 16, steps=20)),
     "esnli-64": training(0.5, Training(MINILM, "esnli", 64)),
-    "esnli-128": training(0.8, Training(MINILM, "esnli", 128)),
-    "banking77-16": training(0.3, Training(MINILM, "banking77", 16, steps=9)),
+    "esnli-128": training(0.8, Training(MINILM, "esnli", 128, steps=2)),
+    "banking77-16": training(0.3, Training(MINILM, "banking77", 16, steps=20)),
     "banking77-64": training(0.4, Training(MINILM, "banking77", 64)),
-    "banking77-128": training(0.7, Training(MINILM, "banking77", 128)),
+    "banking77-128": training(0.7, Training(MINILM, "banking77", 128, steps=2)),
     "bert": training(0.7, Training(BERT, "esnli")),
     "distilbert": training(0.5, Training(DISTILBERT, "esnli")),
     "roberta": training(0.7, Training(ROBERTA, "esnli")),

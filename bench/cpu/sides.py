@@ -37,7 +37,10 @@ def our_timings(setting: Setting, settings: Settings) -> Timings:
         return direct.train(setting.build / "fthpo-trainer", settings, Path(folder))
 
 
-def floor_s(setting: Setting, source: str, rows: list[Example], *options: str) -> float:
+def floor_s(
+    setting: Setting, source: str, rows: list[Example], batches: int, *options: str
+) -> float:
+    """For the mean one of that many batches."""
     import transformers
 
     config: Any = transformers.AutoConfig.from_pretrained(source)
@@ -46,13 +49,14 @@ def floor_s(setting: Setting, source: str, rows: list[Example], *options: str) -
         "hidden": config.hidden_size,
         "intermediate": max(widths),
         "layers": config.num_hidden_layers,
-        "tokens": sum(token_counts(source, rows)),
+        "tokens": sum(token_counts(source, rows)) // batches,
         "steps": FLOOR_STEPS,
     }
     if config.is_encoder_decoder:
-        sizes |= {"targets": sum(target_counts(source, rows)), "vocabulary": config.vocab_size}
+        targets = sum(target_counts(source, rows)) // batches
+        sizes |= {"targets": targets, "vocabulary": config.vocab_size}
     else:
-        sizes["texts"] = len(rows)
+        sizes["texts"] = len(rows) // batches
     flags = (f"--{name}={size}" for name, size in sizes.items())
     timed = json.loads(output_of(setting.build / "bench/floor", *flags, *options))
     return float(timed["step_ms"]) / 1000

@@ -1,6 +1,5 @@
 """The rows of training steps, evaluation and generation."""
 
-import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,11 +12,9 @@ from cpu import workloads
 from cpu.sides import floor_s, our_timings, peer_timings
 from cpu.workloads import MINILM, T5, Model
 
-WARM_UP_STEPS = 1
 
-
-def step_s(timings: Timings) -> float:
-    return float(statistics.median(epoch["train_s"] for epoch in timings.epochs[WARM_UP_STEPS:]))
+def epoch_s(timings: Timings) -> float:
+    return float(timings.epochs[-1]["train_s"])
 
 
 def evaluation_s(timings: Timings) -> float:
@@ -26,12 +23,12 @@ def evaluation_s(timings: Timings) -> float:
 
 @dataclass(frozen=True)
 class Training:
-    """An epoch is one step, so both sides train on the same rows in every step."""
+    """Two epochs of a few different batches. The first warms up, and the second is timed."""
 
     model: Model
     set_name: str
     batch: int = 16
-    steps: int = 3
+    steps: int = 4
 
     @property
     def goal(self) -> float:
@@ -40,19 +37,21 @@ class Training:
     def measure(self, setting: Setting) -> Iterator[Line]:
         source = workloads.model_source(setting, self.model)
         examples = workloads.shuffled_examples(setting, self.set_name)[: setting.size(4000, 50)]
-        batch = workloads.typical_batch(source, examples, setting.size(self.batch, 4))
-        settings = write_files(setting.folder, batch, batch[:1]) | {
+        batch, steps = setting.size(self.batch, 4), setting.size(self.steps, 2)
+        rows = workloads.typical_rows(source, examples, batch, steps)
+        settings = write_files(setting.folder, rows, rows[:1]) | {
             "model": source,
-            "per_device_train_batch_size": len(batch),
-            "num_train_epochs": WARM_UP_STEPS + setting.size(self.steps, 1),
+            "per_device_train_batch_size": batch,
+            "num_train_epochs": 2,
             **workloads.task_settings(self.set_name, examples),
         }
-        ours, peer = our_timings(setting, settings), peer_timings(settings, step_s)
-        lengths = workloads.token_counts(source, batch)
-        work = f"{self.model.name}, {self.set_name}, batch {len(batch)}"
-        rows = f"{sum(lengths):,} tokens, {max(lengths) * len(lengths):,} padded"
-        floor = floor_s(setting, source, batch)
-        yield faster(f"A step: {work} ({rows})", step_s(ours), step_s(peer), self.goal, floor)
+        ours, peer = our_timings(setting, settings), peer_timings(settings, epoch_s)
+        tokens, padded = workloads.step_tokens(workloads.token_counts(source, rows), batch)
+        work = f"{self.model.name}, {self.set_name}, batch {batch}"
+        times_s = epoch_s(ours) / steps, epoch_s(peer) / steps
+        floor = floor_s(setting, source, rows, steps)
+        step = f"A step: {work} ({tokens:,.0f} tokens, {padded:,.0f} padded)"
+        yield faster(step, *times_s, self.goal, floor)
         memory_goal = 0.7 if self.model.is_base else 0.5
         yield smaller(f"Peak memory: {work}", ours.peak_mib, peer.peak_mib, memory_goal)
 
@@ -70,7 +69,7 @@ def evaluation(setting: Setting) -> Iterator[Line]:
     rows = examples[: setting.size(512, 8)]
     settings = write_files(setting.folder, examples[-4:], rows) | {"model": source}
     times_s = evaluation_times_s(setting, settings | workloads.task_settings("esnli", examples))
-    floor = floor_s(setting, source, rows, "--forward-only")
+    floor = floor_s(setting, source, rows, 1, "--forward-only")
     yield faster(f"Evaluation: MiniLM, {len(rows)} rows of esnli", *times_s, 3, floor)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from harness.examples import Example, Settings, encode_inputs, read_examples
 from harness.setting import Setting
 
-BATCH_DRAWS = 200
+DRAWS = 200
 
 SETS: dict[str, tuple[str, Settings]] = {
     "esnli": ("esnli/dev.csv", {"text": ["premise", "hypothesis"]}),
@@ -91,21 +91,26 @@ def target_counts(source: str, examples: list[Example]) -> list[int]:
     return token_counts(source, [{"text": example["target"]} for example in examples])
 
 
-def typical_batch(source: str, examples: list[Example], size: int) -> list[Example]:
-    """The random batch whose tokens and padding are nearest to the mean of all random batches."""
+def step_tokens(lengths: list[int], batch: int) -> tuple[float, float]:
+    """A batch's mean tokens, without and with padding."""
+    longest = [max(lengths[first : first + batch]) for first in range(0, len(lengths), batch)]
+    return sum(lengths) / len(longest), batch * statistics.fmean(longest)
+
+
+def typical_rows(source: str, examples: list[Example], batch: int, steps: int) -> list[Example]:
+    """Of many random draws, the one whose tokens and padding are nearest to the mean of all."""
     sides = [token_counts(source, examples)]
     if "target" in examples[0]:
         sides.append(target_counts(source, examples))
-    draw = random.Random(0)
-    batches = [draw.sample(range(len(examples)), size) for _ in range(BATCH_DRAWS)]
+    chance = random.Random(0)
+    draws = [chance.sample(range(len(examples)), batch * steps) for _ in range(DRAWS)]
 
-    def shape(batch: list[int]) -> list[int]:
-        lengths = [[side[row] for row in batch] for side in sides]
-        return [*map(sum, lengths), *map(max, lengths)]
+    def shape(rows: list[int]) -> list[float]:
+        return [size for side in sides for size in step_tokens([side[row] for row in rows], batch)]
 
-    means = [statistics.fmean(values) for values in zip(*map(shape, batches))]
+    means = [statistics.fmean(values) for values in zip(*map(shape, draws))]
 
-    def distance(batch: list[int]) -> float:
-        return sum(abs(value / mean - 1) for value, mean in zip(shape(batch), means))
+    def distance(rows: list[int]) -> float:
+        return sum(abs(value / mean - 1) for value, mean in zip(shape(rows), means))
 
-    return [examples[row] for row in min(batches, key=distance)]
+    return [examples[row] for row in min(draws, key=distance)]
