@@ -1,4 +1,4 @@
-foreach name : ['access', 'crashes', 'external', 'failures', 'placement', 'searches']
+foreach name : ['access', 'crashes', 'external', 'failures', 'formats', 'placement', 'searches']
   test_programs += {'daemon-' + name: {
     'sources': files(name + '_test.c', 'trials.c'), 'dependencies': service_dep}}
 endforeach

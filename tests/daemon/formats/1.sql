@@ -1,0 +1,18 @@
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE searches (  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, state TEXT NOT NULL, message TEXT,  created_at REAL NOT NULL, ended_at REAL, elapsed_s REAL NOT NULL,  prepared INTEGER NOT NULL, has_test INTEGER NOT NULL, is_check INTEGER NOT NULL,  forgiven INTEGER NOT NULL, own_attempts INTEGER NOT NULL,  shown TEXT NOT NULL, spec TEXT NOT NULL);
+INSERT INTO searches VALUES(1799073725504,'s','running',NULL,1799073725.5043170451,NULL,0.0,1,0,0,0,0,'{"kind":"external","warnings":[],"objective":{"metric":"loss","direction":"minimize","over":"best"}}','{"name":"s","workdir":"/","external":true,"resumable":true,"epochs":3,"trials":5,"objective":{"metric":"loss"},"space":{"lr":{"loguniform":[1e-05,0.01]},"kind":{"choice":["a","b"]}}}');
+CREATE TABLE trials (  search INTEGER NOT NULL, number INTEGER NOT NULL, state TEXT NOT NULL, params TEXT,  seed INTEGER NOT NULL, repeats INTEGER NOT NULL, tier INTEGER NOT NULL, score REAL NOT NULL,  objective REAL, best_epoch REAL, facts TEXT, signature TEXT,  started_at REAL, ended_at REAL, elapsed_s REAL NOT NULL, has_weights INTEGER NOT NULL,  faults INTEGER NOT NULL, threads INTEGER NOT NULL, length REAL NOT NULL,  checkpoint_epoch REAL NOT NULL, resumable INTEGER NOT NULL, suspended INTEGER NOT NULL,  reported TEXT, attempt INTEGER NOT NULL, attempt_at REAL NOT NULL, from_epoch REAL NOT NULL,  grant TEXT, device TEXT, verdict INTEGER NOT NULL, verdict_epoch REAL NOT NULL,  cancelling INTEGER NOT NULL, failure TEXT,  PRIMARY KEY (search, number)) WITHOUT ROWID;
+INSERT INTO trials VALUES(1799073725504,1,'completed','{"lr":0.000895512,"kind":"a"}',42,0,1,0.5,0.5,3.0,NULL,NULL,1799073725.6153359413,1799073726.1752889156,0.55995297431945800781,0,0,0,0.0,0.0,1,0,NULL,1,1799073725.6153359413,0.0,NULL,NULL,0,3.0,0,NULL);
+INSERT INTO trials VALUES(1799073725504,2,'failed','{"lr":2.83186e-05,"kind":"b"}',42,0,3,0.0,NULL,NULL,NULL,'686b976de27b3e63fc2719b1ac0a135a',1799073725.7272861003,1799073726.2811779975,0.55389189720153808593,0,0,0,0.0,0.0,0,0,NULL,1,1799073725.7272861003,0.0,NULL,NULL,0,0.0,0,'{"kind":"exception","message":"ValueError: no","traceback":"line 1\nline 2","advice":null}');
+INSERT INTO trials VALUES(1799073725504,3,'paused','{"lr":0.00503583,"kind":"a"}',42,0,1,0.25,0.25,1.0,NULL,NULL,1799073725.8598680495,1799073726.4313390255,0.57147097587585449218,0,0,0,0.0,1.0,1,0,NULL,1,1799073725.8598680495,0.0,NULL,NULL,2,1.0,0,NULL);
+INSERT INTO trials VALUES(1799073725504,4,'running','{"lr":0.000159247,"kind":"b"}',42,0,3,0.0,NULL,NULL,NULL,NULL,1799073726.5393049716,NULL,0.0,0,0,0,0.0,0.0,0,0,NULL,1,1799073726.5393049716,0.0,NULL,NULL,0,0.0,0,NULL);
+CREATE TABLE reports (  search INTEGER NOT NULL, trial INTEGER NOT NULL, ranked INTEGER NOT NULL,  epoch REAL NOT NULL, attempt INTEGER NOT NULL, action TEXT NOT NULL, value REAL,  metrics TEXT NOT NULL,  PRIMARY KEY (search, trial, ranked, epoch)) WITHOUT ROWID;
+INSERT INTO reports VALUES(1799073725504,1,1,3.0,1,'continue',0.5,'{"loss":0.5,"f1":"nan"}');
+INSERT INTO reports VALUES(1799073725504,3,1,1.0,1,'pause',0.25,'{"loss":0.25}');
+CREATE INDEX trials_by_rank ON trials (search, tier, score, number) WHERE number > 0;
+CREATE INDEX trials_by_state ON trials (search, state, number) WHERE number > 0;
+CREATE INDEX trials_by_failure ON trials (search, signature, number)  WHERE signature IS NOT NULL;
+CREATE TRIGGER remove_search AFTER DELETE ON searches BEGIN  DELETE FROM trials WHERE search = old.id; DELETE FROM reports WHERE search = old.id;END;
+COMMIT;
+PRAGMA user_version = 1;
