@@ -1,5 +1,6 @@
 /* The case list on the CPU back end, for each instruction set that this machine has; or, with
- * FTHPO_CUDA_MODULE set, on that module. FTHPO_CASE_SIZE is tiny, medium or large. */
+ * FTHPO_CUDA_MODULE set, on that module. FTHPO_CASE_SIZE is tiny, medium or large, and
+ * ONEDNN_MAX_CPU_ISA picks one instruction set. */
 #include "tests/kernels/cases.h"
 #include "tests/support/support.h"
 
@@ -19,7 +20,7 @@ BackEnd open_back_end(int variant) {
     KernelsOptions options = {
         .bf16 = variant % 2, .force_bf16 = variant % 2, .threads = variant / 2 == 1 ? 2 : 3};
     KernelsError error;
-    g_setenv("ONEDNN_MAX_CPU_ISA", INSTRUCTION_SETS[variant / 2], true);
+    g_setenv("ONEDNN_MAX_CPU_ISA", INSTRUCTION_SETS[variant / 2], false);
     Kernels *kernels =
         module ? kernels_open_cuda(module, &options, &error) : kernels_open_cpu(&options, &error);
     ck_assert_msg(kernels, "%s", error.message);
@@ -97,7 +98,8 @@ END_TEST
 Suite *test_suite(void) {
     if (g_getenv("FTHPO_CUDA_MODULE"))
         return kernel_suite("cuda", 2);
-    Suite *suite = kernel_suite("cpu", 2 * G_N_ELEMENTS(INSTRUCTION_SETS));
+    int sets = g_getenv("ONEDNN_MAX_CPU_ISA") ? 1 : G_N_ELEMENTS(INSTRUCTION_SETS);
+    Suite *suite = kernel_suite("cpu", 2 * sets);
     TCase *table = test_case(suite, "table");
     tcase_add_test(table, a_missing_module_is_explained);
     tcase_add_test(table, the_instruction_set_can_be_limited);

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "tests/trainer/fixture.h"
+#include "trial-runner/finetune/models/device.h"
 #include "trial-runner/finetune/training/evaluation.h"
 #include "trial-runner/finetune/training/learner.h"
 
@@ -221,6 +222,28 @@ START_TEST(the_cuda_code_resumes_in_bf16_on_its_stand_in) {
 }
 END_TEST
 
+START_TEST(a_cpu_with_bf16_stays_near_fp32_and_resumes_with_the_same_bits) {
+    g_autoptr(Kernels) cpu = kernels_open_cpu(&(KernelsOptions){.bf16 = true}, &(KernelsError){0});
+    if (cpu->precision != PRECISION_BF16) {
+        test_skip("this CPU has no bf16; scripts/check-avx512 emulates one that has");
+        return;
+    }
+    const char *bf16 = "\"bf16\": true", *threads = test_format("FTHPO_THREADS=%d", 1 + _i % 2);
+    prepare_tiny(variety[_i][0], test_format("%s, \"num_train_epochs\": 2", variety[_i][1]));
+    Outcome exact = attempt_ok((Attempt){"exact", NULL, threads});
+    Outcome unbroken = attempt_ok((Attempt){"unbroken", bf16, threads});
+    attempt_ok((Attempt){"paused", bf16, threads, "p"});
+    Outcome resumed =
+        attempt_ok((Attempt){"paused", bf16, test_format("%s FTHPO_FROM_EPOCH=1", threads)});
+    ck_assert_str_eq(json_string(resumed.facts, "precision", ""), "bf16");
+    ck_assert_int_eq(first_step(&resumed), 4);
+    ck_assert_str_eq(printed(report_at(&resumed, 0)), printed(report_at(&unbroken, 1)));
+    ck_assert(same_weights("unbroken", "paused"));
+    double loss = metric_at(&exact, 1, "eval_loss");
+    ck_assert_double_eq_tol(metric_at(&unbroken, 1, "eval_loss"), loss, 0.05 * loss);
+}
+END_TEST
+
 START_TEST(a_kill_while_saving_leaves_the_earlier_checkpoint) {
     prepare_tiny("bert", PAIRS);
     attempt_ok((Attempt){"unbroken"});
@@ -387,6 +410,8 @@ Suite *test_suite(void) {
         files, without_its_checkpoint_a_trial_trains_again_and_reports_only_what_is_new, 0, 3);
     tcase_add_test(files, the_model_holds_the_best_epoch_or_the_last);
     tcase_add_loop_test(files, score_gives_the_saved_models_validation_metrics, 0, kinds);
+    tcase_add_loop_test(test_case(suite, "bf16"),
+                        a_cpu_with_bf16_stays_near_fp32_and_resumes_with_the_same_bits, 0, kinds);
     TCase *ends = test_case(suite, "ends");
     tcase_add_test(ends, patience_ends_a_trial_that_no_longer_improves_across_a_pause);
     tcase_add_test(ends, patience_follows_the_direction);
