@@ -1,5 +1,6 @@
 /* Products of bf16 matrices, through oneDNN. Its primitives are made once, with their sizes left
- * open: every batch has another number of tokens, and making one costs more than running it. */
+ * open, which gives its packed gemm. Fixed sizes give brgemm, but every batch has another number of
+ * tokens, and with AMX making a primitive takes several times the instructions of running it. */
 #pragma once
 
 #include "kernels/cpu/cpu.h"

@@ -237,7 +237,7 @@ START_TEST(a_cpu_with_bf16_stays_near_fp32_and_resumes_with_the_same_bits) {
         attempt_ok((Attempt){"paused", bf16, test_format("%s FTHPO_FROM_EPOCH=1", threads)});
     ck_assert_str_eq(json_string(resumed.facts, "precision", ""), "bf16");
     ck_assert_int_eq(first_step(&resumed), 4);
-    ck_assert_str_eq(printed(report_at(&resumed, 0)), printed(report_at(&unbroken, 1)));
+    ck_assert_str_eq(json_text(report_at(&resumed, 0)), json_text(report_at(&unbroken, 1)));
     ck_assert(same_weights("unbroken", "paused"));
     double loss = metric_at(&exact, 1, "eval_loss");
     ck_assert_double_eq_tol(metric_at(&unbroken, 1, "eval_loss"), loss, 0.05 * loss);
