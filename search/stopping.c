@@ -11,6 +11,9 @@ enum { FEW_TRIALS = 3, MEDIAN_PEERS = 4, FINAL_STOP_PEERS = 3 };
 #define FINAL_STOP_DISCOUNT 0.5
 /* The most of its length that a trial may take for the second look that it is owed. */
 #define SECOND_LOOK_SHARE 0.34
+/* A first look after this much of the length is late; this share of the trials may pass it. */
+#define LATE_LOOK_SHARE 0.25
+#define LATE_LOOK_PASSING 0.25
 
 typedef struct {
     bool (*lets_go_on)(const Window *window, int number);
@@ -104,23 +107,38 @@ static double auto_price(const Forecast *forecast) {
     return spare ? 0 : forecast_new_promise(forecast);
 }
 
+typedef enum { LOOK_BY_PROMISE, LOOK_OWED, LOOK_REFUSED } SecondLook;
+
 /* One point can't show a slow starter. Where trials are the budget, each setting is dear, and is
- * seen twice if that is cheap. */
-static bool is_owed_second_look(const Window *window, int number) {
+ * seen twice if that is cheap. A late first look is enough to rank by, and there promise alone
+ * would send every middling trial on. */
+static SecondLook second_look(const Window *window, int number) {
     const Trial *trial = trial_of(window, number);
-    double length = window_length(window, number);
-    return !budget_counts_epochs(window->spec) &&
-           2 * trial_epoch(trial) <= SECOND_LOOK_SHARE * length &&
-           previous_epoch(trial) < FORECAST_LOOK * length;
+    double length = window_length(window, number), epoch = trial_epoch(trial);
+    if (budget_counts_epochs(window->spec) || previous_epoch(trial) >= FORECAST_LOOK * length)
+        return LOOK_BY_PROMISE;
+    if (2 * epoch <= SECOND_LOOK_SHARE * length)
+        return LOOK_OWED;
+    if (epoch < LATE_LOOK_SHARE * length)
+        return LOOK_BY_PROMISE;
+    Place place = window_place(window, number, epoch, true);
+    return place.better + 1 <= LATE_LOOK_PASSING * (place.peers + 1) ? LOOK_BY_PROMISE
+                                                                     : LOOK_REFUSED;
+}
+
+static double auto_promise(const Forecast *forecast, int number) {
+    return second_look(forecast->window, number) == LOOK_REFUSED
+               ? 0
+               : forecast_promise(forecast, number);
 }
 
 /* The first few trials all pause, since there is nothing yet to price them against. */
 static bool auto_lets_go_on(const Window *window, int number) {
-    if (!is_at_look(window, number) || is_owed_second_look(window, number))
+    if (!is_at_look(window, number) || second_look(window, number) == LOOK_OWED)
         return true;
     const Trial *trial = trial_of(window, number);
     Forecast forecast = forecast_make(window);
-    double promise = forecast_promise(&forecast, number);
+    double promise = auto_promise(&forecast, number);
     if (trial->resumable)
         return promise >= forecast_new_promise(&forecast) &&
                study_originals(window->study) > FEW_TRIALS;
@@ -138,7 +156,7 @@ static int auto_pick(const Window *window) {
     for (int i = 0; i < window->count; i++) {
         int number = window->numbers[i];
         double promise =
-            can_resume(window, number, free_epochs) ? forecast_promise(&forecast, number) : 0;
+            can_resume(window, number, free_epochs) ? auto_promise(&forecast, number) : 0;
         if (promise > highest) {
             picked = number;
             highest = promise;
@@ -183,5 +201,5 @@ bool stopping_would_resume(const Window *window, int number) {
     if (window->spec->early_stopping == STOPPING_ASHA)
         return asha_promotes(window, number);
     Forecast forecast = forecast_make(window);
-    return forecast_promise(&forecast, number) >= forecast_new_promise(&forecast);
+    return auto_promise(&forecast, number) >= forecast_new_promise(&forecast);
 }

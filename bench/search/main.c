@@ -7,17 +7,19 @@
 
 typedef struct {
     const char *set, *only, *label;
-    int seeds, first_seed, slots;
+    int seeds, first_seed, slots, epochs, trials;
     const Json *overrides;
 } Options;
 
 static Spec *problem_spec(const Problem *problem, const Options *options, int seed, Error *error) {
     g_autofree char *space = json_print(problem->space);
+    int trials = options->trials || problem->curves.epochs > 1 ? options->trials : 50;
+    g_autofree char *budget =
+        trials ? g_strdup_printf("trials: %d", trials) : g_strdup("total_epochs: 200");
     g_autofree char *text = g_strdup_printf(
         "{external: true, resumable: true, epochs: %d, %s, seed: %d, space: %s,"
         " objective: {metric: value, direction: %s}}",
-        problem->curves.epochs, problem->curves.epochs > 1 ? "total_epochs: 200" : "trials: 50",
-        seed, space, problem->maximize ? "maximize" : "minimize");
+        problem->curves.epochs, budget, seed, space, problem->maximize ? "maximize" : "minimize");
     return spec_parse(&(SpecSource){.text = text, .length = -1, .overrides = options->overrides},
                       error);
 }
@@ -29,7 +31,8 @@ static void print_run(const Problem *problem, const Options *options, int seed,
     json_set_string(run, "problem", problem->name);
     json_set_number(run, "slots", options->slots);
     json_set_number(run, "seed", seed);
-    json_set_number(run, "trials", study_count(replay->study));
+    json_set_number(run, "trials", options->trials);
+    json_set_number(run, "epochs", problem->curves.epochs);
     json_set_number(run, "pauses", replay->pauses);
     Json *regrets = json_add(run, "regret", json_array());
     double best = NAN;
@@ -59,8 +62,8 @@ static bool run_all(const Options *options, Error *error) {
     bool is_folder = g_file_test(options->set, G_FILE_TEST_IS_DIR);
     if (g_str_equal(options->set, "synthetic"))
         problems_add_synthetic(problems);
-    else if (!(is_folder ? problems_add_tables : problems_add_functions)(problems, options->set,
-                                                                         error))
+    else if (is_folder ? !problems_add_tables(problems, options->set, options->epochs, error)
+                       : !problems_add_functions(problems, options->set, error))
         return false;
     for (guint i = 0; i < problems->len; i++) {
         const Problem *problem = problems->pdata[i];
@@ -72,11 +75,15 @@ static bool run_all(const Options *options, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    Options options = {.only = "", .label = "fthpo auto", .seeds = 30, .slots = 1};
+    Options options = {.only = "", .label = "fthpo auto", .seeds = 30, .slots = 1, .epochs = 10};
     const GOptionEntry entries[] = {
         {"seeds", 0, 0, G_OPTION_ARG_INT, &options.seeds, "How many seeds (30)", "N"},
         {"first-seed", 0, 0, G_OPTION_ARG_INT, &options.first_seed, "The first of them (0)", "N"},
         {"slots", 0, 0, G_OPTION_ARG_INT, &options.slots, "Trials at once (1)", "N"},
+        {"trials", 0, 0, G_OPTION_ARG_INT, &options.trials, "A budget of trials, not 200 epochs",
+         "N"},
+        {"epochs", 0, 0, G_OPTION_ARG_INT, &options.epochs, "Points kept of a table's curves (10)",
+         "N"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &options.only, "Only problems that match", "PATTERN"},
         {"label", 0, 0, G_OPTION_ARG_STRING, &options.label, "The method's name", "TEXT"},
         {NULL}};

@@ -47,7 +47,7 @@ def place(form: dict[str, list[Any]], value: Any) -> float:
     return (scale(value) - scale(values[0])) / (scale(values[1]) - scale(values[0]))
 
 
-def table_problem(path: Path) -> Problem:
+def table_problem(path: Path, epochs: int) -> Problem:
     table = json.loads(path.read_text())
     space, sign = table["space"], -1 if table["direction"] == "maximize" else 1
 
@@ -56,6 +56,7 @@ def table_problem(path: Path) -> Problem:
 
     places = np.array([locate(row["params"]) for row in table["rows"]])
     curves = np.array([row["curve"] for row in table["rows"]], dtype=float)
+    curves = curves[:, np.arange(1, epochs + 1) * curves.shape[1] // epochs - 1]
     losses = np.where(np.isnan(curves), np.inf, sign * curves).min(axis=1)
     best, typical = float(losses.min()), float(np.median(losses))
 
@@ -112,9 +113,9 @@ def report(study: optuna.Study, trial: Trial, curve: list[float], epoch: int) ->
     return True
 
 
-def train(study: optuna.Study, problem: Problem) -> Iterator[float]:
+def train(study: optuna.Study, problem: Problem, trials: int) -> Iterator[float]:
     """One slot: each epoch's value, given just before Optuna is told of it."""
-    while True:
+    while not trials or len(study.get_trials(deepcopy=False)) < trials:
         trial = study.ask()
         curve = problem.curve(suggest(trial, problem))
         for epoch, value in enumerate(curve, 1):
@@ -123,16 +124,19 @@ def train(study: optuna.Study, problem: Problem) -> Iterator[float]:
                 break
 
 
-def replay(problem: Problem, method: str, seed: int, slots: int) -> list[float]:
+def replay(problem: Problem, method: str, seed: int, slots: int, trials: int) -> list[float]:
+    """With `trials`, which needs one slot, the search ends after that many."""
     sampler, pruner = METHODS[method]
     own_seed = seed + 1000 * (zlib.crc32(problem.name.encode()) % 100000)
     study = optuna.create_study(
         direction=problem.direction, sampler=sampler(seed=own_seed), pruner=pruner()
     )
-    running = [train(study, problem) for _ in range(slots)]
+    running = [train(study, problem, trials) for _ in range(slots)]
     regrets = [1.0 if problem.budget == TOTAL_EPOCHS else math.inf]
     for turn in range(problem.budget):
-        value = next(running[turn % slots])
+        value = next(running[turn % slots], None)
+        if value is None:
+            break
         regrets.append(
             regrets[-1] if math.isnan(value) else min(regrets[-1], problem.regret(value))
         )
@@ -145,10 +149,12 @@ def main() -> None:
     parser.add_argument("--method", choices=METHODS, default="default")
     parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--slots", type=int, default=1)
+    parser.add_argument("--trials", type=int, default=0, help="a budget, within 200 epochs")
+    parser.add_argument("--epochs", type=int, default=10, help="points kept of a table's curves")
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     path = options.problems
-    tables = map(table_problem, sorted(path.glob("*.json")))
+    tables = (table_problem(file, options.epochs) for file in sorted(path.glob("*.json")))
     for problem in tables if path.is_dir() else function_problems(path):
         for seed in range(options.seeds):
             run = {
@@ -156,7 +162,9 @@ def main() -> None:
                 "problem": problem.name,
                 "slots": options.slots,
                 "seed": seed,
-                "regret": replay(problem, options.method, seed, options.slots),
+                "trials": options.trials,
+                "epochs": options.epochs,
+                "regret": replay(problem, options.method, seed, options.slots, options.trials),
             }
             print(json.dumps(run), flush=True)
 

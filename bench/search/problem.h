@@ -17,7 +17,8 @@ typedef struct {
 /* Each adds Problems to a list from problems_new. */
 GPtrArray *problems_new(void);
 /* Every table of real curves in the folder. */
-bool problems_add_tables(GPtrArray *problems, const char *folder, Error *error);
+/* Each curve is cut down to `epochs` evenly spaced points. */
+bool problems_add_tables(GPtrArray *problems, const char *folder, int epochs, Error *error);
 /* Made-up fine-tuning runs, with slow starters, overfitting, noise and divergence. */
 void problems_add_synthetic(GPtrArray *problems);
 /* Branin, Hartmann-3 and Hartmann-6 from functions.json, with one report a trial. */

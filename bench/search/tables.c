@@ -60,8 +60,10 @@ static void read_rows(Problem *problem, Table *table, const Json *rows) {
         Row row;
         double score = NAN;
         locate(&table->space, json_get(given, "params"), row.place);
-        for (int i = 0; i < EPOCHS; i++) {
-            row.curve[i] = cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(given, "curve"), i));
+        for (int i = 0; i < problem->curves.epochs; i++) {
+            int point = (i + 1) * EPOCHS / problem->curves.epochs - 1;
+            row.curve[i] =
+                cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(given, "curve"), point));
             score = (problem->maximize ? fmax : fmin)(score, row.curve[i]);
         }
         g_array_append_val(table->rows, row);
@@ -72,18 +74,19 @@ static void read_rows(Problem *problem, Table *table, const Json *rows) {
     problem_set_scale(problem, (double *)scores->data, (int)scores->len);
 }
 
-static bool add_table(GPtrArray *problems, const char *path, Error *error) {
+static bool add_table(GPtrArray *problems, const char *path, int epochs, Error *error) {
     g_autoptr(Json) file = json_read_file(path, error);
     if (!file)
         return false;
     Table *table = g_new0(Table, 1);
     table->rows = g_array_new(false, false, sizeof(Row));
     Problem *problem = g_new(Problem, 1);
-    *problem = (Problem){.name = g_path_get_basename(path),
-                         .space = json_take(file, "space"),
-                         .maximize = g_str_equal(json_string(file, "direction", ""), "maximize"),
-                         .curves = {.value = table_value, .epochs = EPOCHS, .data = table},
-                         .free_data = table_free};
+    *problem = (Problem){
+        .name = g_path_get_basename(path),
+        .space = json_take(file, "space"),
+        .maximize = g_str_equal(json_string(file, "direction", ""), "maximize"),
+        .curves = {.value = table_value, .epochs = CLAMP(epochs, 2, EPOCHS), .data = table},
+        .free_data = table_free};
     *strrchr(problem->name, '.') = '\0';
     g_ptr_array_add(problems, problem);
     if (!space_read(&table->space, problem->space, error))
@@ -94,13 +97,13 @@ static bool add_table(GPtrArray *problems, const char *path, Error *error) {
     return true;
 }
 
-bool problems_add_tables(GPtrArray *problems, const char *folder, Error *error) {
+bool problems_add_tables(GPtrArray *problems, const char *folder, int epochs, Error *error) {
     g_autofree char *pattern = g_build_filename(folder, "*.json", NULL);
     glob_t found;
     bool ok = glob(pattern, 0, NULL, &found) == 0 ||
               error_set(error, ERROR_NOT_FOUND, "%s holds no tables of curves", folder);
     for (size_t i = 0; ok && i < found.gl_pathc; i++)
-        ok = add_table(problems, found.gl_pathv[i], error);
+        ok = add_table(problems, found.gl_pathv[i], epochs, error);
     globfree(&found);
     return ok;
 }

@@ -51,6 +51,27 @@ START_TEST(a_slow_starter_that_ends_best_wins) {
 }
 END_TEST
 
+/* Most settings stay at chance, as too small a rate does. */
+static double mostly_at_chance(G_GNUC_UNUSED void *data, const Json *params,
+                               G_GNUC_UNUSED int64_t seed, int epoch) {
+    double x = json_number(params, "x", 0);
+    return 0.62 + 0.01 * sin(1000 * x) - fmax(x - 0.75, 0) * 0.4 * epoch;
+}
+
+START_TEST(most_short_trials_get_one_epoch) {
+    for (int seed = 0; seed < 5; seed++) {
+        const char *text = test_format(EXTERNAL "space: {x: {uniform: [0, 1]}}\nsampler: random\n"
+                                                "epochs: 3\nresumable: true\nseed: %d\n",
+                                       seed);
+        const Curves curves = {mostly_at_chance, .epochs = 3};
+        const Replay *cut = replay_of(text, &curves, 1);
+        const Replay *full = replay_of(test_format("%searly_stopping: none", text), &curves, 1);
+        ck_assert(winner_of(cut)->objective == winner_of(full)->objective);
+        ck_assert_int_le(cut->seen->len, 35);
+    }
+}
+END_TEST
+
 static int own_length(G_GNUC_UNUSED void *data, const Json *params) {
     return (int)json_number(params, "length", 0);
 }
@@ -162,6 +183,7 @@ Suite *test_suite(void) {
     TCase *tests = test_case(suite, "stopping");
     tcase_add_loop_test(tests, each_rule_saves_epochs_and_keeps_the_winner, 0, 6);
     tcase_add_loop_test(tests, a_slow_starter_that_ends_best_wins, 0, 2);
+    tcase_add_test(tests, most_short_trials_get_one_epoch);
     tcase_add_test(tests, lengths_that_a_parameter_sets_are_learned);
     tcase_add_loop_test(tests, any_search_ends_within_budget_with_a_fully_trained_winner, 0, 4);
     tcase_add_test(tests, a_target_ends_the_search_once_its_trial_is_finished);
