@@ -56,12 +56,21 @@ def print_means(title: str, groups: Groups) -> None:
     print_table([title, *(f"{n} epochs" for n in budgets)], rows)
 
 
-def held_out(groups: Groups) -> Groups:
-    kept = {
-        name: [run for run in runs if any(part in run["problem"] for part in HELD_OUT)]
+def print_spent(groups: Groups) -> None:
+    """Of searches that a budget of trials ended."""
+
+    def spent(runs: list[Run]) -> str:
+        return f"{statistics.fmean(len(run['regret']) for run in runs):.0f}"
+
+    rows = [
+        [name, spent(runs), mean_cell(runs, MOST_EPOCHS), mean_cell(held_out(runs), MOST_EPOCHS)]
         for name, runs in groups.items()
-    }
-    return {name: runs for name, runs in kept.items() if runs}
+    ]
+    print_table(["A budget of trials", "Epochs trained", "Regret", "Held-out regret"], rows)
+
+
+def held_out(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if any(part in run["problem"] for part in HELD_OUT)]
 
 
 def print_medians(groups: Groups) -> None:
@@ -132,14 +141,19 @@ def main() -> None:
     tables: Groups = defaultdict(list)
     synthetic: Groups = defaultdict(list)
     functions: Groups = defaultdict(list)
+    by_trials: Groups = defaultdict(list)
     for file in options.files:
         for run in map(json.loads, file.read_text().splitlines()):
             name = run["method"] + (f", {run['slots']} at once" if run["slots"] > 1 else "")
+            if run["trials"]:
+                by_trials[f"{name}, {run['trials']} of {run['epochs']} epochs"].append(run)
+                continue
             curves = synthetic if run["problem"].startswith("synthetic") else tables
             (functions if run["problem"] in FUNCTIONS else curves)[name].append(run)
     print_means("Real curves", tables)
-    print_means("Held-out curves", held_out(tables))
+    print_means("Held-out curves", {name: held_out(runs) for name, runs in tables.items()})
     print_means("Synthetic curves", synthetic)
+    print_spent(by_trials)
     print_medians(functions)
     if options.plot:
         alone = {name: runs for name, runs in tables.items() if runs[0]["slots"] == 1}
