@@ -13,7 +13,7 @@ finetune:
   max_train_samples: 6000
   max_eval_samples: 1000
   num_train_epochs: 1
-  # At the encoder's rate, a new head would not yet put any label above 0.5.
+  # A new head learns far more slowly at the encoder's rate.
   learning_rate: 2e-3
   layerwise_lr_decay: 0.5
   warmup_ratio: 0.1
