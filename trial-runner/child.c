@@ -39,9 +39,8 @@ static void plan_files(posix_spawn_file_actions_t *actions, const Job *job, int 
 
 static const char *remedy(const Job *job, int code) {
     if (code == ENOENT && strpbrk(job->argv[0], " ="))
-        return "a list of words runs with no shell, so put `env` before any NAME=VALUE, and `sh "
-               "-c` "
-               "before a whole command line";
+        return "a list of words runs with no shell, so put `env` before any NAME=VALUE, and "
+               "`sh -c` before a whole command line";
     if (code == ENOENT && strchr(job->argv[0], '/'))
         return "check the path, which is relative to workdir, and the file's #! line";
     if (code == ENOENT)
