@@ -11,7 +11,7 @@ static void pretend_gpus(void) {
                     "  [ \"$(cat %s 2>/dev/null)\" = $i ] && used=70000 || used=4\n"
                     "  echo \"$i, GPU-${i}abc, 81559, $used, NVIDIA H100 80GB HBM3\"\ndone\n",
                     scratch_path("busy")));
-    g_setenv("PATH", test_format("%s:%s", scratch_path("bin"), g_getenv("PATH")), true);
+    put_first_on_path(scratch_path("bin"));
     g_unsetenv("CUDA_VISIBLE_DEVICES");
 }
 

@@ -27,7 +27,7 @@ static Spec *parse(const char *text, const char *defaults, const char *overrides
 }
 
 static const char *document_of(const Spec *spec) {
-    return printed(json_copy(spec->document));
+    return json_text(spec->document);
 }
 
 START_TEST(every_key_is_read) {
@@ -209,7 +209,7 @@ START_TEST(devices_come_from_the_spec_or_else_the_environment) {
         "command: a\nobjective: loss\nenv: {CUDA_VISIBLE_DEVICES: '3,GPU-a,-1,0'}\n";
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const Spec *first = spec_of(test_format("%s%s", start, cases[i][0]));
-        const Spec *stored = spec_of(printed(json_copy(first->document)));
+        const Spec *stored = spec_of(json_text(first->document));
         ck_assert_str_eq(printed(json_copy(stored->devices)), cases[i][1]);
     }
     assert_contains(refusal_of(test_format("%sresources: {devices: 'cuda:0'}", start))->message,

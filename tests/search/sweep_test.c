@@ -13,7 +13,7 @@ START_TEST(a_sweep_runs_its_program_with_flags) {
     g_autoptr(Json) params = space_params(&spec->space, (const double[]){0, 0});
     ck_assert_str_eq(printed(command_argv(spec, params, "/d", 1)),
                      "[\"/usr/bin/env\",\"python\",\"train.py\",\"--fast=True\",\"--n=3\"]");
-    ck_assert_int_eq(spec_of(printed(json_copy(spec->document)))->trials, 7);
+    ck_assert_int_eq(spec_of(json_text(spec->document))->trials, 7);
 }
 END_TEST
 
